@@ -8,9 +8,9 @@ import pytest
 from hetero_iac.render.infiniband import is_fat_tree
 from hetero_iac.render.writer import write_files
 from tests.backends.fabrics import files_of, infiniband, planned
-from tests.backends.test_golden import PARTITIONS
 from tests.support.needs import need_programs, need_root
 from tests.support.workspace import edited
+from tests.test_golden import PARTITIONS
 
 THREE_TIERS = {"core": {"model": "QM9700"}, "nodes_per_group": 4, "groups_per_pod": 2}
 SIMULATION = """

@@ -1,0 +1,23 @@
+<configuration>
+  <!-- Written by hetero-iac from its spec. Changes made here are lost. -->
+  <property>
+    <name>yarn.scheduler.capacity.resource-calculator</name>
+    <value>org.apache.hadoop.yarn.util.resource.DominantResourceCalculator</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.queues</name>
+    <value>features</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.features.capacity</name>
+    <value>[memory=4194304,vcores=512,yarn.io/gpu=32]</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.features.maximum-capacity</name>
+    <value>[memory=4194304,vcores=512,yarn.io/gpu=32]</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.features.user-limit-factor</name>
+    <value>100</value>
+  </property>
+</configuration>
