@@ -7,8 +7,8 @@ from pathlib import Path
 from hetero_iac import rules
 from hetero_iac.diagnostics import Diagnostic, Severity, SpecError
 from hetero_iac.diagnostics.progress import stage
-from hetero_iac.plan.lock import Lock, Reallocation
-from hetero_iac.plan.lock_store import LockStore
+from hetero_iac.plan.lock.records import Lock, Reallocation
+from hetero_iac.plan.lock.store import LockStore
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.planner import make_plan
 from hetero_iac.spec.loader import load

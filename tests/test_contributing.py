@@ -26,9 +26,9 @@ def extended(tmp_path_factory):
     shutil.copytree(ROOT / "hetero_iac", package)
     additions = {
         "catalog/data/gpus.yaml": GPU,
-        "rules/nodes.py": RULE,
+        "rules/nodes/servers.py": RULE,
         "catalog/data/platforms.yaml": PLATFORM,
-        "render/switches/acme.py": BACK_END,
+        "render/fabric/switches/acme.py": BACK_END,
     }
     for path, text in additions.items():
         with (package / path).open("a") as file:

@@ -6,8 +6,8 @@ from hetero_iac.changes.build import Build
 from hetero_iac.changes.impact import NOTHING, Effect, Impact
 from hetero_iac.changes.things import Kind, Thing
 from hetero_iac.plan.model import Desktop, Plan
-from hetero_iac.render.hypervisors import DESKTOPS_FOLDER
-from hetero_iac.render.hypervisors.kvm import storage_path
+from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
+from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 
 NEXT_START = Effect(Impact.DESKTOP_RESTART, "a desktop takes this at its next start")
 

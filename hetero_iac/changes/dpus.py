@@ -9,9 +9,9 @@ from hetero_iac.changes.files import NEW_FIRMWARE, NEW_IMAGE
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.changes.spelling import spelt
 from hetero_iac.changes.things import Kind, Thing, without
-from hetero_iac.plan.firmware import card_settings
+from hetero_iac.plan.dpus.firmware import card_settings
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.profiles import Profile
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.spec.dpus import DpuMode
 from hetero_iac.values.network import address_text
 

@@ -9,8 +9,8 @@ from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.changes.things import Kind, Thing
 from hetero_iac.diagnostics import counted
 from hetero_iac.plan.model import End, Link, Plan, Switch
+from hetero_iac.render.fabric.switches.intent import fec_of
 from hetero_iac.render.formats import digest
-from hetero_iac.render.switches.intent import fec_of
 from hetero_iac.values.network import address_text
 
 _NEW_SESSIONS = Effect(Impact.LINK_FLAP, "BGP sessions start again")

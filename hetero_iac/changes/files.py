@@ -5,7 +5,7 @@ from typing import Any
 
 from hetero_iac.changes.desktops import NEXT_START
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, worst
-from hetero_iac.render.hypervisors import DESKTOPS_FOLDER
+from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 
 NEW_IMAGE = Effect(Impact.DESTRUCTIVE, "installing an image erases the card")
 NEW_FIRMWARE = Effect(Impact.POWER_CYCLE, "a card takes its firmware settings at a cold start")

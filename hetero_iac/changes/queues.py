@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.changes.things import Kind, Thing, without
-from hetero_iac.plan.resources import amount_text
-from hetero_iac.plan.scheduling import ALWAYS, Amounts
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts
+from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.render.schedulers.volcano import Part
 from hetero_iac.spec.queues import MINUTES_A_DAY
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hetero_iac.compiler import check_over
 from hetero_iac.diagnostics import Severity
-from hetero_iac.plan.lock import Lock, Reallocation
-from hetero_iac.plan.lock_store import LockStore
+from hetero_iac.plan.lock.records import Lock, Reallocation
+from hetero_iac.plan.lock.store import LockStore
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.planner import make_plan
 from hetero_iac.plan.shortfalls import MustMove

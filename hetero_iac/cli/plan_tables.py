@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from hetero_iac.cli.tables import Rows, print_table, print_title
 from hetero_iac.diagnostics import listed
 from hetero_iac.plan.model import Plan, Role
-from hetero_iac.plan.resources import amount_text
-from hetero_iac.plan.scale_up import bandwidths
-from hetero_iac.plan.scheduling import Amounts
+from hetero_iac.plan.model.schedulers import Amounts
+from hetero_iac.plan.nodes.scale_up import bandwidths
+from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.values.quantities import memory_text
 
 

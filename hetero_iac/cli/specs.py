@@ -52,8 +52,8 @@ def lock(
 ) -> None:
     """Record every port, address and placement, so that growth moves none of them."""
     from hetero_iac.compiler import write_lock
-    from hetero_iac.plan.lock import Reallocation
-    from hetero_iac.plan.lock_store import LockStore
+    from hetero_iac.plan.lock.records import Reallocation
+    from hetero_iac.plan.lock.store import LockStore
     from hetero_iac.spec.roots import root_of
 
     if names and not reallocate:

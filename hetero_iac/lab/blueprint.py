@@ -10,11 +10,11 @@ from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.catalog.models import Os
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
-from hetero_iac.plan.ports import Panel
+from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.render.boot import Section
 from hetero_iac.render.build import render_devices
+from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 from hetero_iac.render.dpus.ports import ArmPort
-from hetero_iac.render.hypervisors.kvm import storage_path
 from hetero_iac.render.schedulers.volcano import node_name
 
 Kind = Literal["switch", "dpu", "node", "hypervisor"]

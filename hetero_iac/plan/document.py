@@ -5,9 +5,9 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Link, Node, Plan, Switch
-from hetero_iac.plan.resources import amount_text
-from hetero_iac.plan.scale_up import bandwidths
-from hetero_iac.plan.scheduling import Amounts
+from hetero_iac.plan.model.schedulers import Amounts
+from hetero_iac.plan.nodes.scale_up import bandwidths
+from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.values.network import address_text
 
 

@@ -1,15 +1,15 @@
 """The steps of planning, in order."""
 
 from hetero_iac.diagnostics.progress import stage
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops import place_desktops
-from hetero_iac.plan.dpus import ProfilePlanner
+from hetero_iac.plan.dpus.profiles import ProfilePlanner
 from hetero_iac.plan.fabric import plan_fabrics
-from hetero_iac.plan.lock import Lock, Reallocation
+from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.nodes import plan_nodes
-from hetero_iac.plan.planning import Planning
-from hetero_iac.plan.queues import QueuePlanner, plan_clusters
-from hetero_iac.plan.scale_up import plan_domains
+from hetero_iac.plan.nodes.groups import plan_nodes
+from hetero_iac.plan.nodes.scale_up import plan_domains
+from hetero_iac.plan.schedulers.queues import QueuePlanner, plan_clusters
 from hetero_iac.spec.estate import Spec
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 from hetero_iac.catalog.gpus import GpuModel, Mode
 from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.shares import Share
+from hetero_iac.plan.model.gpu_shares import Share
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,9 +8,9 @@ from typing import Any
 
 import networkx as nx
 
+from hetero_iac.plan.fabric.routes import Routes
 from hetero_iac.plan.model import Link, Plan, Role
-from hetero_iac.plan.routes import Routes
-from hetero_iac.plan.scale_up import island_of
+from hetero_iac.plan.nodes.scale_up import island_of
 
 _DOMAIN = "domain:"
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hetero_iac.catalog.gpus import HypervisorKind
+from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
-from hetero_iac.plan.rollout import switch_waves
+from hetero_iac.render.desktops.hypervisors import role_of
 from hetero_iac.render.dpus.cards import links_in_nic_mode
 from hetero_iac.render.formats import Files, as_yaml, fill, packaged
-from hetero_iac.render.hypervisors import role_of
 from hetero_iac.spec.access import Access, Secret
 from hetero_iac.values.network import address_text
 

@@ -4,22 +4,22 @@ from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.diagnostics.progress import stage, tracked
 from hetero_iac.plan.document import plan_document
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
-from hetero_iac.render import hypervisors
-from hetero_iac.render.accelerators import add_accelerators
 from hetero_iac.render.ansible import render_ansible
+from hetero_iac.render.desktops import hypervisors
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.dpus.arm import render_dpu
 from hetero_iac.render.dpus.host import add_offloads
+from hetero_iac.render.fabric.infiniband import add_subnet_managers
+from hetero_iac.render.fabric.switches import backend
+from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.formats import Files, as_json, as_yaml_stream
-from hetero_iac.render.infiniband import add_subnet_managers
 from hetero_iac.render.monitoring import render_monitoring
-from hetero_iac.render.nodes import render_node
+from hetero_iac.render.nodes.accelerators import add_accelerators
+from hetero_iac.render.nodes.network import render_node
 from hetero_iac.render.pulumi import render_pulumi
 from hetero_iac.render.schedulers.hosts import add_schedulers
 from hetero_iac.render.schedulers.volcano import parts_of
-from hetero_iac.render.switches import backend
-from hetero_iac.render.switches.intent import Intent
-from hetero_iac.render.workloads import render_workloads
+from hetero_iac.render.schedulers.workloads import render_workloads
 
 
 @stage("Rendering")

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
+from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
-from hetero_iac.plan.rollout import switch_waves
+from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.formats import Files, as_json, as_yaml, digest, static
-from hetero_iac.render.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.schedulers.volcano import Part
 
 RESOURCES_FILE = "resources.json"

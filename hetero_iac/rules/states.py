@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Severity, counted, listed
+from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.model import Node, Plan, Role, Switch
-from hetero_iac.plan.outage import Outage
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.estate import State

@@ -11,7 +11,7 @@ _INTRODUCTION = """\
 Every finding has one of these names; `hetero-iac explain RULE` prints its entry. An error that
 rests on an unverified figure of the catalog is reported as a warning. [Waivers](gitops.md#waivers)
 accept the findings of the rules that allow it."""
-_TITLES = {"dpus": "DPUs", "gpus": "GPUs and FPGAs", "domains": "Scale-up domains"}
+_TITLES = {"dpus": "DPUs"}
 
 
 def rules_page() -> str:

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hetero_iac.render.infiniband import is_fat_tree
+from hetero_iac.render.fabric.infiniband import is_fat_tree
 from hetero_iac.render.writer import write_files
 from tests.backends.fabrics import files_of, infiniband, planned
 from tests.support.needs import need_programs, need_root

@@ -5,8 +5,8 @@ import yaml
 
 from hetero_iac.catalog import Shelf
 from hetero_iac.catalog.gpus import GpuModel
-from hetero_iac.plan.mig import additions, profiles_of, solve
-from hetero_iac.plan.scale_up import bandwidths
+from hetero_iac.plan.nodes.mig import additions, profiles_of, solve
+from hetero_iac.plan.nodes.scale_up import bandwidths
 from tests.support.lab import run
 from tests.support.needs import need_programs, need_root, shared
 from tests.support.specs import NVL, ON_SLURM

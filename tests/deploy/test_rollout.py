@@ -10,7 +10,7 @@ from hetero_iac.deploy.canaries import Canaries
 from hetero_iac.deploy.outcomes import Outcome
 from hetero_iac.deploy.parts import select
 from hetero_iac.deploy.stack import Settings
-from hetero_iac.plan.rollout import switch_waves
+from hetero_iac.plan.fabric.waves import switch_waves
 from tests.support.specs import BROWNFIELD, BROWNFIELD_CABLES, LAB, fabric
 from tests.support.workspace import edited, example
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hetero_iac.diagnostics import UsageError
-from hetero_iac.plan.lock_file import lock_text, read_lock
+from hetero_iac.plan.lock.text import lock_text, read_lock
 from tests.support.needs import EXAMPLES
 from tests.support.specs import LAB, fabric, group
 from tests.support.workspace import edited

@@ -7,8 +7,8 @@ import yaml
 
 from hetero_iac import compiler
 from hetero_iac.diagnostics import Severity
-from hetero_iac.plan.lock import Reallocation
-from hetero_iac.plan.lock_store import LockStore
+from hetero_iac.plan.lock.records import Reallocation
+from hetero_iac.plan.lock.store import LockStore
 from hetero_iac.render.build import render_build
 from tests.support.needs import EXAMPLES
 

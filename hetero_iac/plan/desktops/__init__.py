@@ -5,10 +5,10 @@ from uuid import UUID, uuid5
 
 import networkx as nx
 
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.placement import Placement
 from hetero_iac.plan.desktops.pools import Pool, pools_of
 from hetero_iac.plan.model import Desktop, Node, PoolPlan, Seat
-from hetero_iac.plan.planning import Planning
 
 # Every desktop's UUID and MAC address derive from this: it can never change.
 _NAMESPACE = UUID("b0f1a8a4-6f0e-5d0c-9d57-2c6c1e0f7a31")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from hetero_iac.plan.desktops.rooms import Demand, Room, Rooms
-from hetero_iac.plan.shares import Load, Share, free_starts
+from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
 
 _ROUNDING = 1e-6
 

@@ -11,7 +11,7 @@ from hetero_iac.plan.desktops.bounds import first_that, may_fit, most_that_fit
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
 from hetero_iac.plan.model import Node
-from hetero_iac.plan.shares import free_starts
+from hetero_iac.plan.model.gpu_shares import free_starts
 from hetero_iac.plan.shortfalls import DesktopsDoNotFit
 
 

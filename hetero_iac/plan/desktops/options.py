@@ -7,9 +7,9 @@ from typing import NamedTuple
 from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.gpus import Displays, Edition, GpuModel, HypervisorKind, Mode
 from hetero_iac.catalog.vgpu_types import VgpuType, vgpu_types
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node
-from hetero_iac.plan.planning import Planning
-from hetero_iac.plan.shares import MOST_TIME_SLICED, Share
+from hetero_iac.plan.model.gpu_shares import MOST_TIME_SLICED, Share
 from hetero_iac.spec.desktops import DesktopPool, Hypervisor, Monitors, VgpuProfile, Workload
 from hetero_iac.values.quantities import MIB
 

@@ -13,7 +13,7 @@ from hetero_iac.plan.desktops.bounds import may_fit
 from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
 from hetero_iac.plan.desktops.search import search
 from hetero_iac.plan.model import Seat
-from hetero_iac.plan.shares import Share, free_starts
+from hetero_iac.plan.model.gpu_shares import Share, free_starts
 
 _MOST_ORDERS = 4
 

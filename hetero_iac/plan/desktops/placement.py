@@ -4,13 +4,13 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.capacity import Capacity
 from hetero_iac.plan.desktops.pools import Pool
 from hetero_iac.plan.desktops.rooms import Room
 from hetero_iac.plan.desktops.seating import Unit, seat_all
-from hetero_iac.plan.lock import LockedSeat, token
+from hetero_iac.plan.lock.records import LockedSeat, token
 from hetero_iac.plan.model import Node, Seat
-from hetero_iac.plan.planning import Planning
 from hetero_iac.plan.shortfalls import DiskStaysBehind, HeldInPlace, MustMove, PinDoesNotFit
 from hetero_iac.spec.estate import State
 

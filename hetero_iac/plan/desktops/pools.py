@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.options import Shares, wish_of
 from hetero_iac.plan.desktops.rooms import Demand
 from hetero_iac.plan.model import Node
-from hetero_iac.plan.planning import Planning
-from hetero_iac.plan.shares import Share
+from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.shortfalls import NoGpuServes
 from hetero_iac.spec.desktops import DesktopPool
 

@@ -7,7 +7,7 @@ from math import ceil
 from typing import Self
 
 from hetero_iac.plan.model import Node, Seat
-from hetero_iac.plan.shares import Load, Share, free_starts
+from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from operator import add, le
 
 from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
 from hetero_iac.plan.model import Seat
-from hetero_iac.plan.shares import Load, free_starts
+from hetero_iac.plan.model.gpu_shares import Load, free_starts
 
 _MOST_VECTORS = 20_000
 _MOST_STEPS = 300_000

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.fabric.cable_list import follow_cable_list
 from hetero_iac.plan.fabric.design import Wired, design_of
 from hetero_iac.plan.fabric.numbering import number
 from hetero_iac.plan.fabric.wiring import wire
-from hetero_iac.plan.lock import Lock, LockedLink, LockedNic
+from hetero_iac.plan.lock.records import Lock, LockedLink, LockedNic
 from hetero_iac.plan.model import Link, Network, Node, Switch
-from hetero_iac.plan.planning import Planning
 
 
 def plan_fabrics(

@@ -11,7 +11,7 @@ from networkx.utils import UnionFind
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired, port_examples
 from hetero_iac.plan.model import End, Link, Nic, Role, Switch
-from hetero_iac.plan.ports import LANE_COUNTS, Port
+from hetero_iac.plan.model.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.shortfalls import (
     CageConflict,
     NoSuchPort,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from hetero_iac.catalog import platform
 from hetero_iac.catalog.models import Os, SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.lock import LockedNic, Slot
+from hetero_iac.plan.context import Planning
+from hetero_iac.plan.lock.records import LockedNic, Slot
 from hetero_iac.plan.model import Extra, Link, Nic, Node, Role, Switch
-from hetero_iac.plan.planning import Planning
-from hetero_iac.plan.ports import Panel
+from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.plan.shortfalls import NoSuchPort
 from hetero_iac.spec.fabric import Fabric, Tier
 

@@ -6,12 +6,12 @@ from ipaddress import IPv4Network
 from typing import NamedTuple
 
 from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.context import Planning
 from hetero_iac.plan.fabric.design import Wired
 from hetero_iac.plan.fabric.external import plan_peers
 from hetero_iac.plan.fabric.pools import NumberSpace
 from hetero_iac.plan.fabric.qos import class_table
 from hetero_iac.plan.model import Link, Network, Role, Switch
-from hetero_iac.plan.planning import Planning
 from hetero_iac.plan.shortfalls import MustMove, PoolTooSmall
 from hetero_iac.spec.fabric import Peering, Transport
 from hetero_iac.values.network import link_prefix, span_of, summarize

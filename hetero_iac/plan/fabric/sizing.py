@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Level
 from hetero_iac.plan.model import Role
-from hetero_iac.plan.ports import LANE_COUNTS, Offer, Panel, room_below
+from hetero_iac.plan.model.front_panel import LANE_COUNTS, Offer, Panel, room_below
 from hetero_iac.plan.shortfalls import (
     LeafTooSmall,
     PodTooLarge,

@@ -10,7 +10,7 @@ from hetero_iac.plan.fabric.design import Design, Headroom, Wired
 from hetero_iac.plan.fabric.layout import Place, assign_groups, lay_out
 from hetero_iac.plan.fabric.sizing import Shape, Sizer, UnbuildableError, divide_up
 from hetero_iac.plan.model import End, Link, Nic, Role, Switch
-from hetero_iac.plan.ports import Panel, Port, PortMap
+from hetero_iac.plan.model.front_panel import Panel, Port, PortMap
 from hetero_iac.plan.shortfalls import MustMove, OutOfPorts
 
 

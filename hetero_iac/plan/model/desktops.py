@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hetero_iac.plan.lock import LockedSeat, token
-from hetero_iac.plan.shares import Share
+from hetero_iac.plan.lock.records import LockedSeat, token
+from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.spec.desktops import DesktopPool
 
 

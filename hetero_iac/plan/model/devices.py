@@ -9,8 +9,8 @@ from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel, HypervisorKind
 from hetero_iac.catalog.models import DpuModel, Os, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.lock import Slot
-from hetero_iac.plan.ports import Panel, Port
+from hetero_iac.plan.lock.records import Slot
+from hetero_iac.plan.model.front_panel import Panel, Port
 from hetero_iac.spec.accelerators import Fpgas
 from hetero_iac.spec.access import Access
 from hetero_iac.spec.desktops import Hypervisor

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from hetero_iac.plan.lock import Lock
+from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model.desktops import Desktop, PoolPlan, Seat
 from hetero_iac.plan.model.devices import (
     Device,
@@ -16,9 +16,9 @@ from hetero_iac.plan.model.devices import (
     Role,
     Switch,
 )
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.plan.model.fabric import Link, Network
-from hetero_iac.plan.profiles import Profile
-from hetero_iac.plan.scheduling import Cluster, Domain, Job, Queue
+from hetero_iac.plan.model.schedulers import Cluster, Domain, Job, Queue
 from hetero_iac.plan.shortfalls import Shortfall
 from hetero_iac.spec.accelerators import GpuDirect
 from hetero_iac.spec.estate import Spec

@@ -1,7 +1,7 @@
 """A DPU's own Linux: a bridge for each port, and the services around them."""
 
 from hetero_iac.plan.model import Dpu, Link, Plan
-from hetero_iac.plan.profiles import Profile
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.dpus.cards import arm_card
@@ -9,7 +9,7 @@ from hetero_iac.render.dpus.flows import render_flows
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.dpus.snap import add_snap_disk, add_snap_port
 from hetero_iac.render.formats import NOTICE, Files, static
-from hetero_iac.render.nics import add_port_health, add_port_qos
+from hetero_iac.render.nodes.ports import add_port_health, add_port_qos
 from hetero_iac.values.network import address_text
 from hetero_iac.values.quantities import MIB
 

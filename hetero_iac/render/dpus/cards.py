@@ -3,9 +3,9 @@
 from typing import Any
 
 from hetero_iac.catalog.models import DpuModel
-from hetero_iac.plan.firmware import card_settings, port_settings
+from hetero_iac.plan.dpus.firmware import card_settings, port_settings
 from hetero_iac.plan.model import Dpu, Link, Node, Plan
-from hetero_iac.plan.profiles import Profile
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.formats import Files, as_json
 from hetero_iac.spec.dpus import DpuMode

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from hetero_iac.plan.model import Link
-from hetero_iac.plan.profiles import ROCE_PORT, Permit, Profile
+from hetero_iac.plan.model.dpus import ROCE_PORT, Permit, Profile
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.dpus.snap import Steering
 from hetero_iac.render.formats import fill

@@ -3,15 +3,15 @@
 from functools import lru_cache
 from typing import Any
 
+from hetero_iac.plan.dpus.nvme_paths import storage_class, working_paths_of
 from hetero_iac.plan.fabric.qos import type_of_service
 from hetero_iac.plan.model import Link, Node, Plan
-from hetero_iac.plan.profiles import Profile
-from hetero_iac.plan.storage import storage_class, working_paths_of
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.dpus.cards import host_cards, links_in_nic_mode
 from hetero_iac.render.formats import digest, fill
-from hetero_iac.render.nics import add_port_health
+from hetero_iac.render.nodes.ports import add_port_health
 from hetero_iac.values.network import address_text, link_span, prefixes_of
 
 _CONNECTIONS = "etc/swanctl/conf.d/hetero-iac.conf"

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 
+from hetero_iac.plan.dpus.nvme_paths import storage_class, working_paths_of
 from hetero_iac.plan.fabric.qos import type_of_service
 from hetero_iac.plan.model import Link, Plan
-from hetero_iac.plan.profiles import ROCE_PORT, Profile
-from hetero_iac.plan.storage import storage_class, working_paths_of
+from hetero_iac.plan.model.dpus import ROCE_PORT, Profile
 from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.dpus.ports import ArmPort
-from hetero_iac.render.nics import add_source_routing
+from hetero_iac.render.nodes.ports import add_source_routing
 from hetero_iac.spec.dpus.storage import NvmeTransport
 from hetero_iac.values.network import address_text
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.profiles import Profile
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.monitoring.signals import Signal, nearly_full, signals
 
 _FORMATS = {"percentunit": "humanizePercentage", "celsius": "humanize", "short": "humanize"}

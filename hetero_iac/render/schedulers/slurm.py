@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from hetero_iac.plan.hierarchy import hierarchy
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.resources import gres_type
-from hetero_iac.plan.scheduling import Amounts, Cluster
-from hetero_iac.plan.workloads import has_blocks
+from hetero_iac.plan.model.schedulers import Amounts, Cluster
+from hetero_iac.plan.schedulers.hierarchy import hierarchy
+from hetero_iac.plan.schedulers.resources import gres_type
+from hetero_iac.plan.schedulers.workloads import has_blocks
 from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.spec.estate import State

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hetero_iac.plan.hierarchy import hierarchy
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.resources import amount_text
-from hetero_iac.plan.scheduling import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.schedulers.hierarchy import hierarchy
+from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.render.formats import as_yaml
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.estate import State

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.queues import capacity_of, summed
-from hetero_iac.plan.scheduling import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.schedulers.queues import capacity_of, summed
 from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.spec.queues import CPU, MEMORY

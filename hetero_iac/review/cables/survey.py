@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hetero_iac.catalog.models import Os
 from hetero_iac.plan.model import Link, Plan, Role, Switch
-from hetero_iac.plan.ports import Panel
+from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.review.cables.gathered import Neighbour, OwnPort, PortState, View
 
 _HEIGHT = {Role.LEAF: 1, Role.SPINE: 2, Role.CORE: 3}

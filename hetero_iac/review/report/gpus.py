@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from hetero_iac.catalog.gpus import GpuModel
-from hetero_iac.plan import mig
 from hetero_iac.plan.model import Gpus, Node, Plan, Seat
+from hetero_iac.plan.nodes import mig
 from hetero_iac.review.report.colours import colours
 from hetero_iac.values.quantities import GIB
 

@@ -10,7 +10,7 @@ import jinja2
 
 from hetero_iac.diagnostics import Diagnostic, counted, listed
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.resources import amount_text
+from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.render.formats import packaged
 from hetero_iac.review.report.colours import colours
 from hetero_iac.review.report.fabrics import drawings

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.queues import capacity_of
-from hetero_iac.plan.scheduling import ALWAYS, Cluster, Queue
+from hetero_iac.plan.model.schedulers import ALWAYS, Cluster, Queue
+from hetero_iac.plan.schedulers.queues import capacity_of
 from hetero_iac.review.report.colours import colours
 from hetero_iac.spec.queues import CPU, GPU, MEMORY, MINUTES_A_DAY
 

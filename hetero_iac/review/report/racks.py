@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from hetero_iac.plan.model import Node, Plan, Switch
-from hetero_iac.plan.racks import occupants
+from hetero_iac.plan.nodes.racks import occupants
 from hetero_iac.review.report.colours import colours
 from hetero_iac.spec.nodes import Rack
 from hetero_iac.values.names import expand_names, natural_order

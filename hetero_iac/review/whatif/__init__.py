@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.outage import Outage
 from hetero_iac.plan.topology import Topology
 from hetero_iac.review.whatif import compute
 from hetero_iac.review.whatif.desktops import PoolLoss, Recovery, Stopped

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hetero_iac.plan.outage import Outage
-from hetero_iac.plan.queues import capacity_of, summed
-from hetero_iac.plan.resources import amount_text
-from hetero_iac.plan.workloads import nvlink_rooms, room_by_host
-from hetero_iac.rules.queues.quotas import shortages
+from hetero_iac.plan.fabric.outage import Outage
+from hetero_iac.plan.schedulers.queues import capacity_of, summed
+from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.plan.schedulers.workloads import nvlink_rooms, room_by_host
+from hetero_iac.rules.schedulers.quotas import shortages
 
 
 @dataclass(frozen=True)

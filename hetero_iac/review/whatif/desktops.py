@@ -11,8 +11,8 @@ from hetero_iac.plan.desktops.bounds import may_fit, most_that_fit
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.desktops.rooms import Demand, Room
 from hetero_iac.plan.desktops.seating import Unit, seat_all
+from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.model import Desktop, PoolPlan, Seat
-from hetero_iac.plan.outage import Outage
 from hetero_iac.spec.estate import State
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.model import Role
-from hetero_iac.plan.outage import Outage
 from hetero_iac.values.names import natural_order
 
 

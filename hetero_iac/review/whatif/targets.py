@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from hetero_iac.diagnostics import UsageError, did_you_mean, quoted
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.racks import occupants
+from hetero_iac.plan.nodes.racks import occupants
 from hetero_iac.values.base import BadValueError
 from hetero_iac.values.names import expand_names, folded_names
 

@@ -6,9 +6,9 @@ from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.gpus import HypervisorKind, Mode, SriovDriver
 from hetero_iac.diagnostics import Origin, Severity, listed, quoted
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.shares import Share
+from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.topology import Topology
-from hetero_iac.render.hypervisors import backend
+from hetero_iac.render.desktops.hypervisors import backend
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.desktops import Hypervisor
 from hetero_iac.values.base import BadValueError

@@ -10,7 +10,7 @@ from hetero_iac.diagnostics import Severity, counted, did_you_mean, listed, quot
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.desktops.options import drives
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.shares import Share
+from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.desktops import Monitors, VgpuProfile, Workload

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan import shortfalls
-from hetero_iac.plan.firmware import card_settings, derived_keys
+from hetero_iac.plan.dpus.firmware import card_settings, derived_keys
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule

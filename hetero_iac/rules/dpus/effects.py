@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Severity, quoted
+from hetero_iac.plan.dpus.nvme_paths import clients_of
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.profiles import Profile
-from hetero_iac.plan.storage import clients_of
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.dpus.network import DEFAULT_FLOW_LIMIT

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hetero_iac.diagnostics import Severity, listed, quoted
+from hetero_iac.plan.dpus.nvme_paths import clients_of, paths_of
 from hetero_iac.plan.model import Link, Plan
-from hetero_iac.plan.profiles import ROCE_PORT, Profile
-from hetero_iac.plan.storage import clients_of, paths_of
+from hetero_iac.plan.model.dpus import ROCE_PORT, Profile
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.dpus.security import Protocol

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from hetero_iac.diagnostics import Severity, quoted
+from hetero_iac.plan.dpus.nvme_paths import clients_of, paths_of, storage_class
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.profiles import Portal, Profile
-from hetero_iac.plan.storage import clients_of, paths_of, storage_class
+from hetero_iac.plan.model.dpus import Portal, Profile
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.dpus.storage import NvmeOf, NvmeTransport

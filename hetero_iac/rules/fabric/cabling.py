@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hetero_iac.diagnostics import Origin, Severity, listed, quoted
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import End, Plan, Switch
-from hetero_iac.plan.ports import Port
+from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.fabric.origins import (
     cell,

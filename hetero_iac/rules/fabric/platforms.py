@@ -7,8 +7,8 @@ from hetero_iac.catalog.models import Os
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
 from hetero_iac.plan.model import Plan, Switch
 from hetero_iac.plan.topology import Topology
-from hetero_iac.render.switches import backend
-from hetero_iac.render.switches.intent import Intent
+from hetero_iac.render.fabric.switches import backend
+from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.fabric import Tier, Transport
 

@@ -6,7 +6,7 @@ from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.diagnostics import Severity, counted, listed
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.ports import lane_counts
+from hetero_iac.plan.model.front_panel import lane_counts
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.values.quantities import LINK_SPEEDS

@@ -1,0 +1,111 @@
+"""What every step of planning works with."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from hetero_iac.catalog import Shelf
+from hetero_iac.catalog.compute import FpgaModel
+from hetero_iac.catalog.gpus import GpuModel
+from hetero_iac.catalog.models import DpuModel, Entry, ServerModel, SwitchModel
+from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.lock.records import Lock, Reallocation
+from hetero_iac.plan.shortfalls import MustMove, NameTaken, Shortfall, UnknownModel, UnknownName
+from hetero_iac.spec.access import Reachable
+from hetero_iac.spec.estate import DeviceFacts, Spec
+from hetero_iac.values.names import expand_names
+
+E = TypeVar("E", bound=Entry)
+T = TypeVar("T")
+
+
+class Planning:
+    def __init__(self, spec: Spec, lock: Lock, reallocation: Reallocation | None) -> None:
+        self.spec = spec
+        self.previous = lock
+        self.locked = lock.without(reallocation.names) if reallocation else lock
+        """What has to stay where it is."""
+        self.allocated = Lock()
+        self.shortfalls: list[Shortfall] = []
+        self.switch_models = Shelf("switches", SwitchModel, spec.catalog.switches)
+        self.server_models = Shelf("servers", ServerModel, spec.catalog.servers)
+        self.gpu_models = Shelf("gpus", GpuModel, spec.catalog.gpus)
+        self.fpga_models = Shelf("fpgas", FpgaModel, spec.catalog.fpgas)
+        self.dpu_models = Shelf("dpus", DpuModel, spec.catalog.dpus)
+        self.freed = reallocation.names if reallocation else frozenset[str]()
+        self._reallocation = reallocation
+        self._declared: dict[tuple[str, str], Origin] = {}
+        self._no_facts = DeviceFacts.model_construct()
+        self._facts: dict[str, DeviceFacts] = {}
+        self.pins: dict[str, dict[str, Origin]] = defaultdict(dict)
+        """By device: where each key of its `devices` entries stands."""
+        self._gather_facts()
+
+    @property
+    def frees_all_that_must_move(self) -> bool:
+        return self._reallocation is not None and not self._reallocation.names
+
+    def record(self, shortfall: Shortfall) -> None:
+        self.shortfalls.append(shortfall)
+
+    def record_move(self, scope: str, move: MustMove) -> None:
+        if move.names and not (self._reallocation and self._reallocation.permits_moves_in(scope)):
+            self.record(move)
+
+    def model(self, shelf: Shelf[E], kind: str, name: str, origin: Origin) -> E | None:
+        model = shelf.get(name)
+        if model is None:
+            self.record(UnknownModel(origin, kind, name, list(shelf)))
+        return model
+
+    def find(self, section: Mapping[str, T], kind: str, name: str, origin: Origin) -> T | None:
+        return section[name] if self.exists(section, kind, name, origin) else None
+
+    def exists(self, known: Collection[str], kind: str, name: str, origin: Origin) -> bool:
+        if name not in known:
+            self.record(UnknownName(origin, kind, name, known))
+        return name in known
+
+    def declare(self, kind: str, name: str, origin: Origin) -> bool:
+        """Take a name. Case does not tell names apart: DNS and some file systems ignore it."""
+        key = kind, name.lower()
+        if key in self._declared:
+            self.record(NameTaken(origin, kind, name, self._declared[key]))
+            return False
+        self._declared[key] = origin
+        return True
+
+    def facts(self, device: str) -> DeviceFacts:
+        return self._facts.get(device, self._no_facts)
+
+    def device(self, name: str, origin: Origin, *holders: Reachable) -> dict[str, Any]:
+        """The fields that all devices have. The last of `holders` is the nearest."""
+        facts = self.facts(name)
+        access, managed = self.spec.access, True
+        for holder in (*holders, facts):
+            access = access.overridden_by(holder.access)
+            managed = managed if holder.managed is None else holder.managed
+        return {
+            "name": name,
+            "origin": origin,
+            "access": access,
+            "address": facts.address or (f"{name}.{access.domain}" if access.domain else name),
+            "managed": managed,
+            "state": facts.state,
+            "serial": facts.serial,
+            "pins": self.pins.get(name, {}),
+        }
+
+    def _gather_facts(self) -> None:
+        """Entries may name ranges, so one device may get its keys from several."""
+        for pattern, facts in self.spec.devices.items():
+            given = {key: value for key, value in facts if key in facts.model_fields_set}
+            for name in expand_names(pattern):
+                pins = self.pins[name]
+                pins.setdefault("name", ("devices", pattern))
+                for key in given:
+                    origin = ("devices", pattern, key)
+                    if key in pins:
+                        self.record(NameTaken(origin, f"`{key}` of", name, pins[key]))
+                    pins[key] = origin
+                self._facts[name] = self.facts(name).model_copy(update=given)

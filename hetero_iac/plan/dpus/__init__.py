@@ -1,0 +1,1 @@
+"""DPUs: their profiles, firmware settings and NVMe paths."""

@@ -1,0 +1,53 @@
+"""Which of a host's ports connects to which NVMe portal, and in what traffic class."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hetero_iac.plan.fabric.qos import ROCE, STORAGE
+from hetero_iac.plan.model import Link, Network, Node, Plan, TrafficClass
+from hetero_iac.plan.model.dpus import Portal, Profile
+from hetero_iac.spec.dpus.storage import NvmeOf, NvmeTransport
+from hetero_iac.spec.estate import State
+
+
+class Path(NamedTuple):
+    link: Link
+    portal: Portal
+
+
+def clients_of(plan: Plan, profile: Profile) -> list[Node]:
+    nodes = plan.nodes.values()
+    return [node for node in nodes if any(nic.profile == profile.name for nic in node.nics)]
+
+
+def paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
+    """Ports are paired rail by rail, so that each portal and each port is used and no more."""
+    links = defaultdict(list)
+    for link in plan.links_behind(profile.name, host):
+        links[link.fabric].append(link)
+    for portal in profile.portals:
+        own = links.get(str(portal.fabric), ()) if portal.host != host else ()
+        for position, link in enumerate(own):
+            if (position - portal.position) % min(len(own), portal.siblings) == 0:
+                yield Path(link, portal)
+
+
+def working_paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
+    """Those that can be connected, with the devices that are marked as failed."""
+
+    def failed(name: str | None) -> bool:
+        return name in plan.devices and plan.devices[str(name)].state is State.FAILED
+
+    for path in paths_of(plan, profile, host):
+        ends = (path.link.a.device, path.link.b.device, path.portal.host)
+        if plan.has_failed(path.link):
+            continue
+        if not any(map(failed, ends)) and not all(map(failed, path.portal.switches)):
+            yield path
+
+
+def storage_class(network: Network, nvme: NvmeOf) -> TrafficClass | None:
+    """The one called `storage`; without one, RDMA travels with the rest of RoCE."""
+    own = network.traffic_class(STORAGE)
+    return own or (network.traffic_class(ROCE) if nvme.transport is NvmeTransport.RDMA else None)

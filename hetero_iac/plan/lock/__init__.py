@@ -1,0 +1,1 @@
+"""The lock: every allocation, as records, as text and on disk."""

@@ -1,0 +1,1 @@
+"""Nodes: their NICs, racks, MIG layouts and NVLink domains."""

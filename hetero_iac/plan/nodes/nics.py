@@ -1,0 +1,171 @@
+"""A node group's network ports, and the DPU cards that some of them are on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hetero_iac.catalog.models import DpuModel, ServerModel
+from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.context import Planning
+from hetero_iac.plan.model import Dpu, Nic, Role
+from hetero_iac.plan.model.dpus import mode_of
+from hetero_iac.plan.model.front_panel import lane_counts
+from hetero_iac.plan.shortfalls import DpuNameClash, NameTaken, TooFewNics
+from hetero_iac.spec.dpus import DpuMode
+from hetero_iac.spec.fabric import Fabric, Transport
+from hetero_iac.spec.nodes import Nics, NodeGroup, dpu_name
+
+_HOST = "{host}"
+_DEFAULT_DPU_NAME = "{host}-dpu"
+_DPU_PORT_LANES = 4  # BlueField cages are QSFP
+
+
+class _Card(NamedTuple):
+    profile: str
+    model: DpuModel
+    origin: Origin
+
+
+@dataclass
+class Cards:
+    """What each host of a group has, with {host} standing for its name."""
+
+    nics: list[Nic] = field(default_factory=list)
+    dpus: dict[str, _Card] = field(default_factory=dict)
+
+    def nics_of(self, host: str) -> tuple[Nic, ...]:
+        return tuple(
+            nic._replace(host=host, device=nic.device.replace(_HOST, host)) for nic in self.nics
+        )
+
+    def dpus_of(self, planning: Planning, host: str) -> Iterator[Dpu]:
+        for pattern, card in self.dpus.items():
+            name = pattern.replace(_HOST, host)
+            if not planning.declare("device", name, card.origin):
+                continue
+            model = card.model
+            if pinned := planning.facts(name).model:
+                origin = planning.pins[name]["model"]
+                model = planning.model(planning.dpu_models, "DPU", pinned, origin) or model
+            common = planning.device(name, card.origin, planning.spec.dpus[card.profile])
+            yield Dpu(**common, role=Role.DPU, host=host, profile=card.profile, model=model)
+
+
+def plan_cards(
+    planning: Planning, name: str, group: NodeGroup, model: ServerModel | None, *, model_known: bool
+) -> Cards:
+    cards = Cards()
+    compute_nics_taken = 0
+    dpu_ports_taken: dict[tuple[str, str], int] = defaultdict(int)
+    interfaces: dict[str, Origin] = {}
+    # By name, so that reordering the spec changes no port.
+    for fabric_name, entry in sorted(group.nics.items()):
+        origin = ("nodes", name, "nics", fabric_name)
+        if not (fabric := planning.find(planning.spec.fabrics, "fabric", fabric_name, origin)):
+            continue
+        if entry.interfaces:
+            nics = list(_named(fabric_name, entry, origin))
+        elif model and compute_nics_taken + (entry.count or 0) <= len(model.nics):
+            nics = list(_compute(fabric_name, fabric, entry, model, compute_nics_taken, origin))
+            compute_nics_taken += len(nics)
+        else:
+            left = len(model.nics) - compute_nics_taken if model else 0
+            if model_known:
+                title = model.name if model else None
+                planning.record(TooFewNics((*origin, "count"), title, entry.count or 0, left))
+            continue
+        for nic in nics:
+            if interfaces.setdefault(nic.interface, origin) != origin:
+                first = interfaces[nic.interface]
+                planning.record(NameTaken(origin, "interface", nic.interface, first))
+        if entry.dpu:
+            nics = _on_dpus(planning, cards, dpu_ports_taken, fabric, entry, nics)
+        cards.nics += nics
+    return cards
+
+
+def _named(fabric: str, entry: Nics, origin: Origin) -> Iterator[Nic]:
+    for position, interface in enumerate(entry.interfaces or ()):
+        yield Nic(
+            host=_HOST,
+            interface=interface,
+            fabric=fabric,
+            position=position,
+            rdma=entry.rdma_devices[position] if entry.rdma_devices else None,
+            device=_HOST,
+            port=interface,
+            most_speed=None,
+            lanes=frozenset({entry.lanes}) if entry.lanes else None,
+            unverified=frozenset(),
+            origin=origin,
+        )
+
+
+def _compute(
+    name: str, fabric: Fabric, entry: Nics, model: ServerModel, first: int, origin: Origin
+) -> Iterator[Nic]:
+    taken = model.nics[first : first + (entry.count or 0)]
+    described = entry.model_copy(
+        update={
+            "interfaces": [_predictable_name(nic.pci, fabric.transport) for nic in taken],
+            "rdma_devices": entry.rdma_devices or [nic.rdma for nic in taken],
+            "lanes": entry.lanes or (model.nic_lanes if fabric.speed == model.nic_speed else None),
+        }
+    )
+    guessed = {key.removeprefix("nic_") for key in model.unverified if key.startswith("nic_")}
+    unverified = frozenset(guessed - {"lanes"} if entry.lanes else guessed)
+    for nic in _named(name, described, origin):
+        yield nic._replace(most_speed=model.nic_speed, unverified=unverified)
+
+
+def _predictable_name(pci: str, transport: Transport) -> str:
+    """What systemd calls the interface at a PCI address: 0000:18:00.0 is enp24s0np0 or ibp24s0."""
+    domain, bus, slot = (int(part, 16) for part in pci[:-2].split(":"))
+    place = f"{f'P{domain}' if domain else ''}p{bus}s{slot}"
+    return f"ib{place}" if transport is Transport.INFINIBAND else f"en{place}np0"
+
+
+def _on_dpus(
+    planning: Planning,
+    cards: Cards,
+    ports_taken: dict[tuple[str, str], int],
+    fabric: Fabric,
+    entry: Nics,
+    nics: list[Nic],
+) -> list[Nic]:
+    """The same NICs, each on the next free port of a card of the entry's profile."""
+    name, origin = str(entry.dpu), (*nics[0].origin, "dpu")
+    profile = planning.find(planning.spec.dpus, "DPU profile", name, origin)
+    model = planning.dpu_models.get(profile.model) if profile else None
+    if not profile or not model:
+        return nics
+    lanes = lane_counts(fabric.speed, model.lane_speeds, _DPU_PORT_LANES) or None
+    unverified = frozenset(model.unverified) & {"speed"}
+    nics = [
+        nic._replace(
+            most_speed=model.speed,
+            lanes=nic.lanes if entry.lanes else lanes,
+            unverified=unverified,
+            profile=name,
+        )
+        for nic in nics
+    ]
+    if mode_of(profile, model) is DpuMode.NIC:
+        return nics
+    pattern = entry.dpu_name or _DEFAULT_DPU_NAME
+    first = ports_taken[name, pattern]
+    ports_taken[name, pattern] += len(nics)
+    card_count = -(-ports_taken[name, pattern] // model.ports)
+    if card_count > 1 and "{n}" not in pattern:
+        planning.record(DpuNameClash(origin, pattern, card_count))
+        return nics
+    placed = []
+    for index, nic in enumerate(nics, start=first):
+        number, port = divmod(index, model.ports)
+        device = dpu_name(pattern, _HOST, number + 1)
+        if cards.dpus.setdefault(device, _Card(name, model, origin)).profile != name:
+            planning.record(DpuNameClash(origin, pattern, 1))
+            return nics
+        placed.append(nic._replace(device=device, port=f"p{port}"))
+    return placed

@@ -1,0 +1,63 @@
+"""Which rack each node stands in."""
+
+from collections import Counter
+from math import ceil
+
+from hetero_iac.plan.context import Planning
+from hetero_iac.plan.model import Node, Plan, Switch
+from hetero_iac.plan.shortfalls import MustMove, RacksFull
+from hetero_iac.spec.nodes import NodeGroup
+from hetero_iac.values.names import expand_names
+
+
+class Racking:
+    def __init__(self, planning: Planning) -> None:
+        self._planning = planning
+        self._known = {
+            name: None
+            for pattern in planning.spec.racks
+            for name in expand_names(pattern)
+            if planning.declare("rack", name, ("racks", pattern))
+        }
+        for name, pins in planning.pins.items():
+            if (rack := planning.facts(name).rack) and self._known:
+                planning.exists(self._known, "rack", rack, pins["rack"])
+
+    def place(self, name: str, group: NodeGroup, hosts: list[str]) -> dict[str, str]:
+        planning, origin = self._planning, ("nodes", name, "racks")
+        placed = {host: rack for host in hosts if (rack := planning.facts(host).rack)}
+        if not group.racks:
+            return placed
+        for rack in group.racks if self._known else ():
+            planning.exists(self._known, "rack", rack, origin)
+        per_rack = group.per_rack or ceil(len(hosts) / len(group.racks))
+        held = Counter(placed.values())
+        racks, moved = set(group.racks), []
+        for host in hosts:
+            if host in placed or not (rack := planning.locked.racks.get(host)):
+                continue
+            if rack in racks and (not group.per_rack or held[rack] < per_rack):
+                placed[host] = rack
+                held[rack] += 1
+            else:
+                moved.append(host)
+        vacancies = (rack for rack in group.racks for _ in range(per_rack - held[rack]))
+        placed |= zip([host for host in hosts if host not in placed], vacancies, strict=False)
+        if len(placed) < len(hosts):
+            planning.record(RacksFull(origin, name, len(hosts), len(group.racks), per_rack))
+        else:
+            planning.record_move(name, MustMove(origin, "node", moved, "their racks have changed"))
+        planning.allocated.racks |= placed
+        return placed
+
+
+def occupants(plan: Plan) -> dict[str, list[Node | Switch]]:
+    """By rack, whether `racks` declares it or only a device names it. Nodes come first."""
+    racks: dict[str, list[Node | Switch]] = {
+        name: [] for pattern in plan.spec.racks for name in expand_names(pattern)
+    }
+    devices: list[Node | Switch] = [*plan.nodes.values(), *plan.switches.values()]
+    for device in devices:
+        if device.rack:
+            racks.setdefault(device.rack, []).append(device)
+    return racks

@@ -1,0 +1,108 @@
+"""Scale-up domains, inside a server and across nodes, and the bandwidth that they give."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from hetero_iac.catalog import domain_facts, interconnect
+from hetero_iac.catalog.compute import SchedulerKind
+from hetero_iac.plan.context import Planning
+from hetero_iac.plan.model import Node, Plan
+from hetero_iac.plan.model.schedulers import Domain
+from hetero_iac.spec.accelerators import ImexOwner
+from hetero_iac.values.names import natural_order
+from hetero_iac.values.quantities import PCIE_GEN4_X16
+
+PCIE = "PCIe"
+
+
+class Island(NamedTuple):
+    """The GPUs of one server that reach each other directly."""
+
+    link: str
+    gpus: int
+    switched: bool
+    pair: float
+    """GB/s one way between any two."""
+    total: float
+    """GB/s one way from one to all the others."""
+
+
+class Bandwidth(NamedTuple):
+    group: str
+    scope: str
+    link: str
+    gpus: int
+    pair: float
+    ring: float
+    """The most GB of data a second that a ring all-reduce over those GPUs can sum."""
+
+
+def plan_domains(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Domain]:
+    spec, domains = planning.spec, {}
+    volcano = {
+        g for s in spec.schedulers.values() if s.kind is SchedulerKind.VOLCANO for g in s.nodes
+    }
+    for name, domain in spec.nvlink_domains.items():
+        origin = ("nvlink_domains", name, "hosts")
+        hosts = [host for host in domain.hosts if planning.exists(nodes, "node", host, origin)]
+        facts = domain_facts(domain.kind)
+        usual = (
+            ImexOwner.KUBERNETES
+            if any(nodes[h].group in volcano for h in hosts)
+            else ImexOwner.HOST
+        )
+        owner = (domain.imex or usual) if facts.deployable else None
+        domains[name] = Domain(name, facts, tuple(sorted(hosts, key=natural_order)), owner)
+    return domains
+
+
+def island_of(node: Node) -> Island | None:
+    """The server's largest. GPUs without a link of their own meet over PCIe."""
+    if not node.gpus:
+        return None
+    linked = [each for each in node.gpus if each.model.interconnect and each.total > 1]
+    if not linked:
+        speed = (node.pcie or PCIE_GEN4_X16).gigabytes
+        return Island(PCIE, sum(each.total for each in node.gpus), False, speed, speed)
+    gpus = max(linked, key=lambda each: each.total)
+    name = str(gpus.model.interconnect)
+    link = interconnect(name)
+    count, one_way = min(gpus.total, link.most_gpus), link.bandwidth / 2
+    if link.switched_from and count >= link.switched_from:
+        return Island(name, count, True, one_way, one_way)
+    if gpus.model.multi_node:  # its switches are in the rack
+        return Island(name, count, False, one_way, one_way)
+    pair = one_way / ((link.most_gpus if link.links_per_peer_fixed else count) - 1)
+    return Island(name, count, False, pair, pair * (count - 1))
+
+
+def bandwidths(plan: Plan) -> Iterator[Bandwidth]:
+    for group, spec in plan.spec.nodes.items():
+        node = plan.nodes[spec.hosts[0]]
+        if node.hypervisor or not (island := island_of(node)):
+            continue
+        per_node, inside = sum(each.total for each in node.gpus), island.total
+        if island.gpus > 1:
+            ring = _ring(island.gpus, inside)
+            yield Bandwidth(group, "server", island.link, island.gpus, island.pair, ring)
+        together = 1
+        if (domain := plan.domain_of(node.name)) and domain.facts.bandwidth:
+            together, inside = len(domain.hosts), domain.facts.bandwidth / 2
+            gpus = together * per_node
+            yield Bandwidth(group, "domain", domain.facts.title, gpus, inside, _ring(gpus, inside))
+        fabrics = plan.nccl_fabrics(node)
+        if fabrics and len(spec.hosts) > together:
+            fabric = plan.spec.fabrics[fabrics[0]]
+            nics = sum(nic.fabric == fabrics[0] for nic in node.nics)
+            # Several rings run at once, so all the NICs of a server or domain carry its share.
+            out = float(
+                together * nics * fabric.speed / 8 / max(1.0, float(fabric.oversubscription))
+            )
+            gpus, pair = len(spec.hosts) * per_node, min(1, nics / per_node) * fabric.speed / 8
+            slowest = min(out, inside) if per_node > 1 else out
+            yield Bandwidth(group, "fabric", fabrics[0], gpus, pair, _ring(gpus, slowest))
+
+
+def _ring(gpus: int, one_way: float) -> float:
+    """Each GPU sends 2(n-1)/n of the data."""
+    return one_way * gpus / (2 * max(1, gpus - 1))

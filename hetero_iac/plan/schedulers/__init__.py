@@ -1,0 +1,1 @@
+"""Schedulers: the resources that nodes offer, queues' quotas, and where workloads fit."""

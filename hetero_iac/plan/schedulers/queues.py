@@ -1,0 +1,214 @@
+"""Schedulers' hardware, their queues' quotas, and the queue of each workload."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+
+from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.context import Planning
+from hetero_iac.plan.model import Node
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job, Queue
+from hetero_iac.plan.schedulers.resources import offers
+from hetero_iac.plan.shortfalls import QueueCycle, ResourceNotAdvertised
+from hetero_iac.spec import queues as spec
+from hetero_iac.spec.estate import State
+from hetero_iac.spec.queues import CPU, MEMORY
+from hetero_iac.values.names import natural_order
+from hetero_iac.values.quantities import MIB
+
+
+def plan_clusters(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Cluster]:
+    """Those whose node groups all exist."""
+    clusters = {}
+    for name, scheduler in planning.spec.schedulers.items():
+        origin = ("schedulers", name)
+        if scheduler.controller:
+            planning.exists(nodes, "node", scheduler.controller, (*origin, "controller"))
+        if not _groups_exist(planning, planning.spec.nodes, scheduler.nodes, origin, "node group"):
+            continue
+        members = [node for node in nodes.values() if node.group in scheduler.nodes]
+        has_mig = any(gpus.mig for node in members for gpus in node.gpus)
+        offered: dict[str, Amounts] = {}
+        names: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for node in sorted(members, key=lambda node: natural_order(node.name)):
+            amounts = Counter[str]()
+            for key, real, amount in offers(node, scheduler, has_mig):
+                amounts[real] += amount
+                names[node.group][key].add(real)
+            offered[node.name] = amounts
+        context = scheduler.context or planning.spec.name
+        clusters[name] = Cluster(name, scheduler, context, offered, names)
+    return clusters
+
+
+class QueuePlanner:
+    def __init__(
+        self, planning: Planning, nodes: Mapping[str, Node], clusters: Mapping[str, Cluster]
+    ) -> None:
+        self._planning, self._nodes, self._clusters = planning, nodes, clusters
+        self._specs = planning.spec.queues
+
+    def queues(self) -> dict[str, Queue]:
+        """Parents before their children."""
+        lines = {name: line for name in self._specs if (line := self._ancestry(name))}
+        planned: dict[str, Queue] = {}
+        for name in sorted(lines, key=lambda name: len(lines[name])):
+            if queue := self._queue(name, len(lines[name]), planned):
+                planned[name] = queue
+        for name in reversed(planned):
+            children = [each for each in planned.values() if each.parent == name]
+            planned[name] = _covering(planned[name], children)
+        return planned
+
+    def jobs(self, queues: Mapping[str, Queue]) -> Iterator[Job]:
+        planning = self._planning
+        by_task = {task: name for name, queue in self._specs.items() for task in queue.tasks}
+        for name, workload in planning.spec.workloads.items():
+            origin = ("workloads", name)
+            target = workload.queue
+            if workload.task:
+                target = planning.find(by_task, "queue's task", workload.task, (*origin, "task"))
+            elif target:
+                planning.exists(self._specs, "queue", target, (*origin, "queue"))
+            if queue := queues.get(target or ""):
+                cluster = self._clusters[queue.scheduler]
+                each = self._real(cluster, queue.groups, workload.each, (*origin, "each"))
+                yield Job(name, workload, queue.name, each)
+
+    def _ancestry(self, name: str) -> list[str] | None:
+        line = [name]
+        while parent := self._specs[line[-1]].parent:
+            origin = ("queues", line[-1], "parent")
+            scheduler = self._specs[name].scheduler
+            siblings = [key for key, each in self._specs.items() if each.scheduler == scheduler]
+            if not self._planning.exists(siblings, f"queue of {scheduler}", parent, origin):
+                return None
+            if parent in line:
+                if parent == name:
+                    self._planning.record(QueueCycle(("queues", name, "parent"), line))
+                return None
+            line.append(parent)
+        return line
+
+    def _queue(self, name: str, depth: int, planned: Mapping[str, Queue]) -> Queue | None:
+        planning, given, origin = self._planning, self._specs[name], ("queues", name)
+        planning.exists(
+            planning.spec.schedulers, "scheduler", given.scheduler, (*origin, "scheduler")
+        )
+        cluster = self._clusters.get(given.scheduler)
+        if not cluster or (given.parent and given.parent not in planned):
+            return None
+        allowed = planned[given.parent].groups if given.parent else cluster.spec.nodes
+        kind = f"node group of {given.parent or given.scheduler}"
+        if not _groups_exist(planning, allowed, given.nodes, origin, kind):
+            return None
+        groups = tuple(sorted(given.nodes or allowed))
+        hosts = [host for host in cluster.offers if self._nodes[host].group in groups]
+        guarantee = self._real(cluster, groups, given.guarantee, (*origin, "guarantee"))
+        limit = self._real(cluster, groups, given.limit, (*origin, "limit"))
+        capacity = capacity_of(cluster, self._nodes, hosts)
+        shares = self._shares(cluster, groups, given.share, capacity, limit, (*origin, "share"))
+        deserved = {window: _largest(share, guarantee) for window, share in shares.items()}
+        return Queue(
+            name,
+            given,
+            cluster.name,
+            depth,
+            groups,
+            tuple(hosts),
+            capacity,
+            guarantee,
+            deserved,
+            limit,
+        )
+
+    def _shares(
+        self,
+        cluster: Cluster,
+        groups: tuple[str, ...],
+        share: spec.QueueShare | None,
+        capacity: Amounts,
+        limit: Amounts,
+        origin: Origin,
+    ) -> dict[str, Amounts]:
+        def part(percent: Fraction) -> Amounts:
+            units = {name: MIB if name == MEMORY else 1 for name in capacity}
+            whole = {
+                name: int(n * percent / 100 / units[name]) * units[name]
+                for name, n in capacity.items()
+            }
+            return {name: min(amount, limit.get(name, amount)) for name, amount in whole.items()}
+
+        if share and share.by_window:
+            return {window: part(percent) for window, percent in share.by_window.items()}
+        if share and share.percent is not None:
+            return {ALWAYS: part(share.percent)}
+        return {ALWAYS: self._real(cluster, groups, (share and share.amounts) or {}, origin)}
+
+    def _real(
+        self, cluster: Cluster, groups: Iterable[str], quota: Mapping[str, int], origin: Origin
+    ) -> Amounts:
+        advertised: dict[str, set[str]] = defaultdict(set, {CPU: {CPU}, MEMORY: {MEMORY}})
+        for group in groups:
+            for key, names in cluster.names.get(group, {}).items():
+                advertised[key] |= names
+        amounts = Counter[str]()
+        for key, amount in quota.items():
+            if len(reals := sorted(advertised.get(key, ()))) == 1:
+                amounts[reals[0]] += amount
+            else:
+                self._planning.record(
+                    ResourceNotAdvertised((*origin, key), key, reals, list(advertised))
+                )
+        return dict(sorted(amounts.items()))  # so that the order in the spec changes no file
+
+
+def capacity_of(cluster: Cluster, nodes: Mapping[str, Node], hosts: Iterable[str]) -> Amounts:
+    """Of those that have not failed. Cores or memory that some do not state are left out."""
+    total, unstated = Counter[str](), set()
+    for host in hosts:
+        working = nodes[host].state is not State.FAILED
+        total.update({name: amount * working for name, amount in cluster.offers[host].items()})
+        unstated |= {CPU, MEMORY} - cluster.offers[host].keys()
+    return {name: amount for name, amount in sorted(total.items()) if name not in unstated}
+
+
+def summed(amounts: Iterable[Amounts]) -> Amounts:
+    total = Counter[str]()
+    for each in amounts:
+        total.update(each)
+    return dict(total)
+
+
+def _largest(*amounts: Amounts) -> Amounts:
+    names = sorted({name for each in amounts for name in each})
+    return {name: max(each.get(name, 0) for each in amounts) for name in names}
+
+
+def _covering(parent: Queue, children: list[Queue]) -> Queue:
+    """Volcano takes what a parent leaves out for zero, so there it gets its children's sums."""
+    if not children:
+        return parent
+    guarantee = {**summed(child.guarantee for child in children), **parent.guarantee}
+    windows = {window for child in children for window in child.deserved}
+    deserved = {}
+    for window, own in parent.deserved.items():
+        theirs = _largest(
+            *(
+                summed(child.deserved_in(each) for child in children)
+                for each in ([window] if window else windows)
+            )
+        )
+        stated = _largest(own, guarantee)
+        deserved[window] = {**theirs, **stated} if parent.spec.share else _largest(theirs, stated)
+    return parent._replace(guarantee=guarantee, deserved=deserved)
+
+
+def _groups_exist(
+    planning: Planning, known: Iterable[str], groups: tuple[str, ...], origin: Origin, kind: str
+) -> bool:
+    names = list(known)
+    found = [
+        planning.exists(names, kind, each, (*origin, "nodes", n)) for n, each in enumerate(groups)
+    ]
+    return all(found)

@@ -1,0 +1,1 @@
+"""Desktops and the hypervisors that run them."""

@@ -1,0 +1,35 @@
+"""ESXi: a host by itself, without vCenter. An image is a VM's .vmx file on a datastore."""
+
+from collections.abc import Iterator
+from posixpath import normpath
+
+from hetero_iac.catalog.gpus import Mode
+from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.desktops import checks, description
+from hetero_iac.render.device import Refusal
+from hetero_iac.render.formats import Files
+
+_DATASTORES = "/vmfs/volumes/"
+_DEFAULT_STORAGE = f"{_DATASTORES}datastore1/hetero-iac"
+
+
+def render(plan: Plan, node: Node) -> Files:
+    return description.describe(plan, node, _DEFAULT_STORAGE, normpath)
+
+
+def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
+    yield from checks.unidentified_gpus(plan, node)
+    yield from checks.uneven_memory(plan, node, 4)
+    yield from checks.needless_become(node)
+    for origin, path in checks.paths(plan, node):
+        if not normpath(path).startswith(_DATASTORES):
+            yield Refusal(origin, f"{path} is on no datastore", f"start it with {_DATASTORES}")
+        elif origin[-1] == "image" and not path.endswith(".vmx"):
+            yield Refusal(origin, "on ESXi an image is a VM", "name its .vmx file")
+    modes = {seat.share.mode for seat in plan.seats_on(node.name).values() if seat.share}
+    if {Mode.SHARED, Mode.VGPU} <= modes:
+        yield Refusal(
+            ("nodes", node.group, "hypervisor"),
+            f"{node.name} has both shared and vgpu desktops, and only one graphics type",
+            "give each mode its own group of hosts",
+        )

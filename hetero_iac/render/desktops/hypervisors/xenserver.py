@@ -1,0 +1,26 @@
+"""XenServer. It has no paths: a template or a storage repository goes by a path's last part."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.desktops import checks, description
+from hetero_iac.render.device import Refusal
+from hetero_iac.render.formats import Files
+
+
+def render(plan: Plan, node: Node) -> Files:
+    return description.describe(plan, node, None, _name)
+
+
+def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
+    yield from checks.unidentified_gpus(plan, node)
+    yield from checks.uneven_memory(plan, node, 1)
+    yield from checks.pinned_uuids(plan, node)
+    for origin, path in checks.paths(plan, node):
+        if not _name(path):
+            yield Refusal(origin, f"{path} names nothing", 'write "/" and then a name or a UUID')
+
+
+def _name(path: str) -> str:
+    return PurePosixPath(path).name

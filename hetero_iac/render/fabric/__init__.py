@@ -1,0 +1,1 @@
+"""Fabrics: each switch's configuration, and InfiniBand's subnet managers."""

@@ -1,0 +1,24 @@
+"""Switch back ends: one module for each OS, named for it, as is its role."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Protocol, cast
+
+from hetero_iac.catalog.models import Os
+from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.fabric.switches.intent import Intent
+
+
+class Backend(Protocol):
+    def render(self, intent: Intent) -> Rendered:
+        """The switch's files. Only called on a plan without errors."""
+
+    def refusals(self, intent: Intent) -> Iterator[Refusal]:
+        """What the OS cannot express. Called on every switch of any plan, so it is cheap."""
+
+    def collisions(self, intent: Intent) -> Iterator[Refusal]:
+        """The faults of the switch's `extra` snippets. The plan may have other errors."""
+
+
+def backend(os: Os) -> Backend:
+    return cast(Backend, import_module(f"{__name__}.{os}"))

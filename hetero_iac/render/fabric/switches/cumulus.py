@@ -1,0 +1,250 @@
+"""NVIDIA Cumulus Linux, through NVUE."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hetero_iac.diagnostics import quoted
+from hetero_iac.plan.fabric.qos import STANDARD_ECN
+from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.fabric.switches.intent import Intent, Interface
+from hetero_iac.render.fabric.switches.nvue_extras import read_nvue
+from hetero_iac.render.fabric.switches.serializers import as_nvue
+from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
+from hetero_iac.render.formats import fill
+
+_OLDEST = 9  # before 5.9, a four-way split of eight lanes gave each port one
+_RENAMED_IN = 15
+_HOSTNAME = re.compile(r"[A-Za-z0-9-]+")
+_HASH_FIELDS = ("source-ip", "destination-ip", "ip-protocol", "source-port", "destination-port")
+_ALL_PORTS = "default-global"
+
+# What `qos roce` sets up by itself: DSCP, priority, share and whether lossless.
+_ROCE_PROFILE = [(0, 0, 50, False), (26, 3, 50, True), (48, 6, 0, False)]
+_ROCE_PROFILE_METRES = 100
+
+
+class _Spelling(NamedTuple):
+    enabled: Tree
+    """Turns a feature on."""
+    on: str
+    ipv4: str
+
+
+_OLD = _Spelling({"enable": "on"}, "on", "ip")
+_NEW = _Spelling({"state": "enabled"}, "enabled", "ipv4")
+
+
+def render(intent: Intent) -> Rendered:
+    cabled = [each for each in intent.interfaces if each.far_port]
+    return Rendered(
+        {
+            "etc/nvue.d/startup.yaml": as_nvue(_with_extras(intent)[0]),
+            "etc/ptm.d/topology.dot": fill("topology.dot", switch=intent.switch, cabled=cabled),
+            **intent.sessions_file(),
+        }
+    )
+
+
+def refusals(intent: Intent) -> Iterator[Refusal]:
+    switch = intent.switch
+    if not switch.version:
+        yield Refusal(
+            switch.origin_of("version"),
+            f"Cumulus needs `version`, since 5.{_RENAMED_IN} renamed many of its keys",
+            'add the release that the switches run, such as `version: "5.15"`',
+        )
+    elif _minor_version(switch.version) < _OLDEST:
+        message = f"Cumulus {switch.version} is not supported"
+        yield Refusal(switch.origin_of("version"), message, f"use 5.{_OLDEST} or a later 5.x")
+    if not _HOSTNAME.fullmatch(switch.name):
+        message = f"Cumulus does not take {quoted(switch.name)} as a host name"
+        yield Refusal((*switch.origin, "names"), message, 'use "-" in place of "_" and "."')
+
+
+def collisions(intent: Intent) -> Iterator[Refusal]:
+    return iter(_with_extras(intent)[1])
+
+
+def _minor_version(version: str | None) -> int:
+    match = re.match(r"5\.(\d+)", version or "")
+    return int(match[1]) if match else 0
+
+
+def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:
+    return tree_with_extras(_config(intent), intent, read_nvue, _holds_one_entry, _overrides)
+
+
+def _overrides(ours: Tree, added: Tree) -> Iterator[Path]:
+    bgp = ("vrf", "default", "router", "bgp")
+    yield from (
+        (*bgp, key) for key in ("autonomous-system", "router-id") if key in branch(added, *bgp)
+    )
+    for name in branch(added, "interface"):
+        for member in branch(added, "interface", name, "bond", "member"):
+            if member in ours["interface"]:
+                yield "interface", name, "bond", "member", member
+        for *parents, key in (("vrf",), ("ip", "vrf"), ("bridge",)):
+            if name in ours["interface"] and key in branch(added, "interface", name, *parents):
+                yield "interface", name, *parents, key
+
+
+def _holds_one_entry(path: Path) -> bool:
+    on_port = path[0] == "interface" and path[1:2] != ("lo",)
+    return on_port and path[-1] in ("address", "breakout", "state")
+
+
+def _config(intent: Intent) -> Tree:
+    words = _NEW if _minor_version(intent.switch.version) >= _RENAMED_IN else _OLD
+    profiled = _fits_roce_profile(intent)
+    bgp = {**words.enabled, "autonomous-system": intent.switch.asn, "router-id": intent.loopback}
+    if intent.drained:
+        bgp["graceful-shutdown"] = words.on
+    config: Tree = {
+        "system": {
+            "hostname": intent.switch.name,
+            "forwarding": {"ecmp-hash": dict.fromkeys(_HASH_FIELDS, words.on)},
+        },
+        "interface": dict(_interfaces(intent, words, profiled=profiled)),
+        "router": {"bgp": bgp},
+        "vrf": {"default": {"router": {"bgp": _bgp(intent, words)}}},
+    }
+    if intent.network.spec.adaptive_routing:
+        config["router"]["adaptive-routing"] = words.enabled
+    if profiled:
+        config["qos"] = {"roce": {**words.enabled, "mode": "lossless"}}
+    elif intent.classes:
+        config["qos"] = _qos(intent)
+    return config
+
+
+def _interfaces(intent: Intent, words: _Spelling, *, profiled: bool) -> Iterator[tuple[str, Tree]]:
+    yield "lo", {"type": "loopback", words.ipv4: {"address": {f"{intent.loopback}/32": {}}}}
+    panel = intent.switch.panel
+    for cage, interfaces in intent.cages.items():
+        ways, lanes = interfaces[0].port.ways, panel.banks[cage].lanes
+        splits = panel.splits(cage)
+        if ways > 1:
+            lanes = max(each.lanes for each in interfaces)
+            yield f"swp{cage}", _cage({f"{ways}x": {"lanes-per-port": str(lanes)}})
+        if ways in splits and splits[ways].disables_neighbour:
+            yield f"swp{cage + 1 if cage % 2 else cage - 1}", _cage({"disabled": {}})
+        for interface in interfaces:
+            port = _port(intent, interface, words, profiled=profiled)
+            if ways == 1 and len(splits) > 1:
+                port["link"]["breakout"] = {"1x": {}}
+            if interface.lanes != lanes:
+                port["link"]["lanes"] = interface.lanes
+            yield interface.name, port
+
+
+def _cage(breakout: Tree) -> Tree:
+    return {"type": "swp", "link": {"breakout": breakout}}
+
+
+def _port(intent: Intent, interface: Interface, words: _Spelling, *, profiled: bool) -> Tree:
+    port: Tree = {
+        "type": "swp",
+        "description": interface.description,
+        "link": {
+            "state": {"up": {}},
+            "mtu": intent.switch.mtu,
+            "speed": f"{interface.speed}G",
+            "fec": interface.fec.value,
+        },
+    }
+    if interface.address:
+        port[words.ipv4] = {"address": {interface.address: {}}}
+    if intent.lossless_priorities:
+        port["qos"] = {"pfc-watchdog": {"state": "enable"}}
+        if not profiled:
+            port["qos"]["pfc"] = {"profile": _pfc_profile(interface.metres)}
+    # Adaptive routing takes every port of an ECMP group, and those are the ones between switches.
+    if intent.network.spec.adaptive_routing and interface.far_role and interface.far_asn:
+        port["router"] = {"adaptive-routing": words.enabled}
+    return port
+
+
+def _bgp(intent: Intent, words: _Spelling) -> Tree:
+    bgp = {
+        **words.enabled,
+        "path-selection": {"multipath": {"aspath-ignore": words.on}},
+        "address-family": {
+            "ipv4-unicast": {
+                **words.enabled,
+                "multipaths": {"ebgp": intent.most_paths},
+                "network": {prefix: {} for prefix in intent.announced},
+            }
+        },
+    }
+    neighbours = {
+        peer.neighbour: {
+            "type": "numbered" if peer.address else "unnumbered",
+            # Inside the fabric the read-back finds a wrong ASN, and names the cable.
+            "remote-as": "external" if peer.far_role and not peer.address else peer.far_asn,
+            "description": peer.far_device,
+        }
+        for peer in intent.peers
+    }
+    return bgp | {"neighbor": neighbours} if neighbours else bgp
+
+
+def _fits_roce_profile(intent: Intent) -> bool:
+    table = [(each.dscp, each.priority, each.share, each.lossless) for each in intent.classes]
+    return (
+        table == _ROCE_PROFILE
+        and [each.ecn for each in intent.classes] == [None, STANDARD_ECN, None]
+        and all(each.metres <= _ROCE_PROFILE_METRES for each in intent.interfaces)
+    )
+
+
+def _qos(intent: Intent) -> Tree:
+    """The class table spelt out. These keys kept `enable` and `disable` in 5.15."""
+    dscps = {str(n): {"switch-priority": to} for n, to in enumerate(intent.priority_by_dscp)}
+    queues = {str(each.priority): {"traffic-class": each.priority} for each in intent.classes}
+    # A queue without a class gets no traffic, and left alone it would keep a part of the 100%.
+    schedule = {
+        str(n): {"mode": "dwrr", "bw-percent": intent.shares[n]}
+        if n in intent.shares
+        else {"mode": "strict"}
+        for n in range(8)
+    }
+    marking = {
+        str(each.priority): {
+            "ecn": "enable",
+            "min-threshold": each.ecn.min,
+            "max-threshold": each.ecn.max,
+            "probability": each.ecn.probability,
+        }
+        if each.ecn
+        else {"ecn": "disable"}
+        for each in intent.classes
+    }
+    return {
+        "mapping": {_ALL_PORTS: {"trust": "l3", "dscp": dscps}},
+        "egress-queue-mapping": {_ALL_PORTS: {"switch-priority": queues}},
+        "egress-scheduler": {_ALL_PORTS: {"traffic-class": schedule}},
+        "congestion-control": {_ALL_PORTS: {"traffic-class": marking}},
+        **(_pfc(intent) if intent.lossless_priorities else {}),
+    }
+
+
+def _pfc(intent: Intent) -> Tree:
+    """A profile for each cable length, from which the switch works out the headroom."""
+    lossless: Tree = {str(n): {} for n in intent.lossless_priorities}
+    lossy: Tree = {str(n): {} for n in range(8) if str(n) not in lossless}
+    both_ways = {"switch-priority": lossless, "tx": "enable", "rx": "enable"}
+    return {
+        "traffic-pool": {
+            "default-lossy": {"memory-percent": 50, "switch-priority": lossy},
+            "default-lossless": {"memory-percent": 50, "switch-priority": lossless},
+        },
+        "pfc": {
+            _pfc_profile(metres): both_ways | {"cable-length": metres}
+            for metres in sorted({each.metres for each in intent.interfaces})
+        },
+    }
+
+
+def _pfc_profile(metres: int) -> str:
+    return f"hetero-{metres}m"

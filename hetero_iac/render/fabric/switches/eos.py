@@ -1,0 +1,134 @@
+"""Arista EOS, as CLI text."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hetero_iac.diagnostics import quoted
+from hetero_iac.plan.model.front_panel import Port
+from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.fabric.switches.intent import Intent, Interface
+from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
+from hetero_iac.render.formats import fill
+from hetero_iac.spec.fabric import Fec
+
+_FOLDER = "mnt/flash/hetero-iac"  # nothing else survives a reboot
+_SPEEDS = {
+    (1, 1): "1g",
+    (10, 1): "10g",
+    (25, 1): "25g",
+    (40, 4): "40g",
+    **{
+        (speed, lanes): f"{speed}g-{lanes}"
+        for speed, counts in {50: (1, 2), 100: (1, 2, 4), 200: (1, 2, 4), 400: (2, 4, 8)}.items()
+        for lanes in counts
+    },
+    (800, 4): "800g-4",
+    (800, 8): "800g-8",
+}
+_FEC = {
+    Fec.RS: "error-correction encoding reed-solomon",
+    Fec.BASER: "error-correction encoding fire-code",
+    Fec.OFF: "no error-correction encoding",
+}
+_CONTROL_QUEUE = 7
+_DSCPS_PER_LINE = 8
+_DIALECT = Dialect(
+    title="EOS",
+    indent="   ",
+    settings=(
+        "hostname|service routing protocols model|description|mtu|speed|error-correction encoding",
+        "switchport|ip address|service-profile|router-id|maximum-paths|qos map dscp|qos trust",
+        r"priority-flow-control pause watchdog (action|default \S+)|bandwidth|random-detect ecn",
+        r"priority-flow-control priority \d|priority|neighbor interface \S+|set local-preference",
+        r"neighbor \S+ (description|maximum-routes|peer group|remote-as|send-community|timers)",
+    ),
+    synonyms={
+        r"ip address (\S+) secondary": r"secondary \1",
+        r"(neighbor \S+ route-map) \S+ (in|out)": r"\1 \2",
+        # On a port, these override its profile.
+        r"qos trust.*|priority-flow-control( on| mode.*| priority.*)?": "service-profile",
+        r"(uc-)?tx-queue \d": "service-profile",
+    },
+    spellings={
+        r"(?i)((?:no |default )?)int\w* et[a-z]* ?([\d/]+)": r"\1interface Ethernet\2",
+        r"(?i)((?:no |default )?)int\w* lo[a-z]* ?(\d+)": r"\1interface Loopback\2",
+    },
+    closers={},
+)
+
+
+class _Port(NamedTuple):
+    name: str
+    speed: str
+    interface: Interface | None
+
+
+def render(intent: Intent) -> Rendered:
+    config, _ = _with_extras(intent)
+    return Rendered({f"{_FOLDER}/fabric.cfg": config, **intent.sessions_file(_FOLDER)})
+
+
+def refusals(intent: Intent) -> Iterator[Refusal]:
+    for speed, lanes in sorted({kind[2:] for kind in intent.port_kinds} - _SPEEDS.keys()):
+        yield Refusal(
+            intent.switch.origin_of("model"),
+            f"EOS cannot run {speed}G on {lanes} lanes",
+            "use another speed, or give the cable other `lanes`",
+        )
+    highest_shared = max(intent.shares.keys() - {_CONTROL_QUEUE}, default=0)
+    for each in intent.classes:
+        name, origin = quoted(each.name), (*each.origin, "priority")
+        if each.priority == _CONTROL_QUEUE and (each.ecn or each.lossless or not each.strict):
+            message = f"EOS keeps priority 7 strict, for control traffic, so {name} cannot use it"
+            yield Refusal(origin, message, "use a lower priority")
+        elif each.strict and each.priority < highest_shared:
+            message = f"on EOS {name} cannot be strict, as priority {highest_shared} has a share"
+            yield Refusal(origin, message, "give strict classes the highest priorities")
+
+
+def collisions(intent: Intent) -> Iterator[Refusal]:
+    return iter(_with_extras(intent)[1])
+
+
+def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
+    # Broadcom's data centre chips have separate queues for unicast.
+    separate = (intent.switch.model.asic or "").startswith(("Tomahawk", "Trident"))
+    numbered = [peer for peer in intent.peers if peer.address]
+    unnumbered = [peer for peer in intent.peers if not peer.address]
+    groups = {"HETERO-NUMBERED": numbered, "HETERO-UNNUMBERED": unnumbered}
+    config = fill(
+        "eos.cfg",
+        intent=intent,
+        switch=intent.switch,
+        ports=list(_ports(intent)),
+        fec=_FEC,
+        numbered=numbered,
+        unnumbered=unnumbered,
+        groups=[name for name, peers in groups.items() if peers],
+        queue="uc-tx-queue" if separate else "tx-queue",
+        queued=[each for each in intent.classes if each.priority != _CONTROL_QUEUE],
+        maps=list(_qos_maps(intent)) if intent.classes else [],
+    )
+    return with_extras(config, intent, _DIALECT)
+
+
+def _ports(intent: Intent) -> Iterator[_Port]:
+    """A port exists only once those before it in its cage have a speed that leaves it lanes."""
+    for cage, interfaces in intent.cages.items():
+        used, last = {each.port.part: each for each in interfaces}, interfaces[-1]
+        for part in range(last.port.part + 1):
+            like = used.get(part, last)
+            name = intent.switch.panel.name(Port(cage, last.port.ways, part))
+            yield _Port(name, _SPEEDS.get((like.speed, like.lanes), ""), used.get(part))
+
+
+def _qos_maps(intent: Intent) -> Iterator[str]:
+    # PFC pauses by CoS, and EOS swaps CoS 0 and 1 by default.
+    swapped = (0, 1) if {0, 1} & set(intent.lossless_priorities) else ()
+    yield from (f"cos {n} to traffic-class {n}" for n in swapped)
+    for priority in sorted(set(intent.priority_by_dscp)):
+        dscps = [str(dscp) for dscp, to in enumerate(intent.priority_by_dscp) if to == priority]
+        for start in range(0, len(dscps), _DSCPS_PER_LINE):
+            values = " ".join(dscps[start : start + _DSCPS_PER_LINE])
+            yield f"dscp {values} to traffic-class {priority}"
+    yield from (f"traffic-class {n} to cos {n}" for n in swapped)

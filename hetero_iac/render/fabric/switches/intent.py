@@ -1,0 +1,188 @@
+"""What one switch is to do, in no OS's terms. Back ends spell it."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+from itertools import groupby
+from math import ceil
+from typing import NamedTuple
+
+from hetero_iac.catalog import platform
+from hetero_iac.plan.model import Network, Plan, Role, Switch
+from hetero_iac.plan.model.front_panel import Port
+from hetero_iac.render.formats import Files, as_json
+from hetero_iac.spec.estate import State
+from hetero_iac.spec.fabric import Fec
+from hetero_iac.values.network import address_text
+
+
+class Interface(NamedTuple):
+    name: str
+    port: Port
+    speed: int
+    lanes: int
+    fec: Fec
+    metres: int
+    address: str | None
+    """With its /31. Without one, the port peers over its IPv6 link-local address."""
+    far_device: str
+    far_port: str | None
+    far_role: Role | None
+    """None for a peer outside the fabric."""
+    far_address: str | None
+    far_asn: int | None
+    """None where the far end speaks no BGP."""
+
+    @property
+    def description(self) -> str:
+        return f"{self.far_device} {self.far_port}" if self.far_port else self.far_device
+
+    @property
+    def neighbour(self) -> str:
+        """What BGP calls the far end."""
+        return self.far_address or self.name
+
+
+class PortKind(NamedTuple):
+    cage: int
+    ways: int
+    speed: int
+    lanes: int
+
+
+class Intent:
+    def __init__(self, plan: Plan, switch: Switch) -> None:
+        self.plan, self.switch = plan, switch
+        self.network = plan.networks[switch.fabric]
+        self.classes = self.network.classes
+        self.lossless_priorities = [each.priority for each in self.classes if each.lossless]
+        self.loopback = address_text(switch.loopback or 0)
+        self.drained = switch.state is State.MAINTENANCE
+        self.most_paths = platform(switch.os).most_paths
+
+    @cached_property
+    def interfaces(self) -> list[Interface]:
+        """In front-panel order."""
+        return sorted((*self._links(), *self._external()), key=lambda each: each.port)
+
+    @cached_property
+    def peers(self) -> list[Interface]:
+        return [each for each in self.interfaces if each.far_asn]
+
+    @cached_property
+    def cages(self) -> dict[int, list[Interface]]:
+        """The interfaces of each cage in use."""
+        by_cage = groupby(self.interfaces, key=lambda each: each.port.cage)
+        return {cage: list(interfaces) for cage, interfaces in by_cage}
+
+    @cached_property
+    def port_kinds(self) -> set[PortKind]:
+        """All that most refusals need to know of the ports, and much cheaper than `interfaces`."""
+        name = self.switch.name
+        ends = [
+            (link.b if link.b.device == name else link.a, link.speed, link.lanes)
+            for link in self.plan.links_of(name)
+        ]
+        ends += [
+            (peer.end, peer.speed, max(peer.end.lanes or {0}))
+            for peer in self.network.peers
+            if peer.end.device == name
+        ]
+        kinds = {
+            (*end.position[:2], speed, lanes)
+            for end, speed, lanes in ends
+            if end.position and end.lanes  # else it is at fault, which a rule reports
+        }
+        return set(map(PortKind._make, kinds))
+
+    @cached_property
+    def shares(self) -> dict[int, int]:
+        """Percent by priority, of the classes that are not strict.
+
+        None is 0, which some schedulers take for strict and the others starve.
+        """
+        shares = {each.priority: max(1, each.share) for each in self.classes if not each.strict}
+        if (excess := sum(shares.values()) - 100) > 0:
+            shares[max(shares, key=shares.__getitem__)] -= excess
+        return shares
+
+    @cached_property
+    def priority_by_dscp(self) -> list[int]:
+        """Of all 64, since every OS has a default map that would put strangers in our queues."""
+        listed = {each.dscp: each.priority for each in self.classes}
+        return [listed.get(dscp, 0) for dscp in range(64)]
+
+    @cached_property
+    def announced(self) -> list[str]:
+        """Each host /31 on its own: a summary would keep drawing traffic to a link that is down."""
+        links = self.plan.links_of(self.switch.name)
+        hosts = sorted(link.a_address & ~1 for link in links if link.nic and link.a_address)
+        return [f"{self.loopback}/32", *(f"{address_text(each)}/31" for each in hosts)]
+
+    def sessions_file(self, folder: str = "etc/hetero-iac") -> Files:
+        """The BGP sessions that the roles read back: those whose far end is ours to configure."""
+        name, plan = self.switch.name, self.plan
+        dead = {
+            link.seen_from(name)[0].port
+            for link in plan.failed_links
+            if name in (link.a.device, link.b.device)
+        }
+        sessions = [
+            {"neighbour": peer.neighbour, "device": peer.far_device, "asn": peer.far_asn}
+            for peer in self.peers
+            if peer.far_role and plan.devices[peer.far_device].contacted and peer.name not in dead
+        ]
+        document = {"asn": self.switch.asn, "sessions": sessions}
+        return {f"{folder}/sessions.json": as_json(document)}
+
+    def _links(self) -> Iterator[Interface]:
+        name, devices, fec = (
+            self.switch.name,
+            self.plan.devices,
+            cache(partial(fec_of, self.network)),
+        )
+        for link in self.plan.links_of(name):
+            near, far, address = link.seen_from(name)
+            if not near.position:
+                continue  # a port that does not exist, which a rule reports
+            device = devices[far.device]
+            yield Interface(
+                near.port,
+                near.position,
+                link.speed,
+                link.lanes,
+                fec(link.speed),
+                ceil(link.length) or 1,
+                None if address is None else f"{address_text(address)}/31",
+                far.device,
+                far.port,
+                device.role,
+                None if address is None else address_text(address ^ 1),
+                device.asn if isinstance(device, Switch) else None,
+            )
+
+    def _external(self) -> Iterator[Interface]:
+        for peer in self.network.peers:
+            if peer.end.device == self.switch.name and peer.end.position and peer.end.lanes:
+                yield Interface(
+                    name=peer.end.port,
+                    port=peer.end.position,
+                    speed=peer.speed,
+                    lanes=max(peer.end.lanes),
+                    fec=fec_of(self.network, peer.speed),
+                    metres=max(1, ceil(self.network.spec.cable_length.uplinks)),
+                    address=_text(peer.address, "/31"),
+                    far_device=peer.name,
+                    far_port=None,
+                    far_role=None,
+                    far_address=_text(peer.address and peer.address ^ 1),
+                    far_asn=peer.asn,
+                )
+
+
+def fec_of(network: Network, speed: int) -> Fec:
+    """Set outright, since two OSes may disagree on what `auto` means."""
+    return network.spec.fec or (Fec.OFF if speed in (1, 10, 40) else Fec.RS)
+
+
+def _text(address: int | None, suffix: str = "") -> str | None:
+    return None if address is None else address_text(address) + suffix

@@ -1,0 +1,137 @@
+"""Community SONiC, as tables of its config_db. Every scalar there is a string."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hetero_iac.diagnostics import quoted
+from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.fabric.switches.intent import Intent
+from hetero_iac.render.fabric.switches.serializers import as_config_db
+from hetero_iac.render.fabric.switches.snippets import (
+    Path,
+    SnippetError,
+    Tree,
+    branch,
+    loaded,
+    tree_with_extras,
+)
+from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
+from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables
+from hetero_iac.spec.fabric import Snippet
+
+_HASH_FIELDS = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
+_ROUTE_MAP = "HETERO_ALL"
+_SHAPE = "write tables as config_db.json does: {TABLE: {key: {field: value}}}"
+
+
+def render(intent: Intent) -> Rendered:
+    config = as_config_db(_with_extras(intent)[0])
+    return Rendered({"etc/sonic/config_db.json": config, **intent.sessions_file()})
+
+
+def refusals(intent: Intent) -> Iterator[Refusal]:
+    yield from port_refusals(intent)
+    yield from qos_refusals(intent)
+
+
+def collisions(intent: Intent) -> Iterator[Refusal]:
+    return iter(_with_extras(intent)[1])
+
+
+def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:
+    tables = {
+        "DEVICE_METADATA": {
+            "localhost": {
+                "hostname": intent.switch.name,
+                "bgp_asn": str(intent.switch.asn),
+                # The default, BGP from templates, has no unnumbered peers and announces no /31.
+                "frr_mgmt_framework_config": "true",
+                "docker_routing_config_mode": "unified",
+            }
+        },
+        "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{intent.loopback}/32": {}},
+        "INTERFACE": dict(_routed_ports(intent)),
+        "SWITCH_HASH": {"GLOBAL": {"ecmp_hash": _HASH_FIELDS}},
+        **port_tables(intent),
+        **_bgp_tables(intent),
+        **qos_tables(intent),
+    }
+    filled = {name: rows for name, rows in tables.items() if rows}
+    return tree_with_extras(filled, intent, _read, lambda path: False, _overrides)
+
+
+def _overrides(ours: Tree, added: Tree) -> Iterator[Path]:
+    routed = branch(ours, "INTERFACE")
+    for table in ("VLAN_MEMBER", "PORTCHANNEL_MEMBER"):
+        yield from ((table, row) for row in branch(added, table) if row.partition("|")[2] in routed)
+    for port in routed:
+        if "vrf_name" in branch(added, "INTERFACE", port):
+            yield "INTERFACE", port, "vrf_name"
+
+
+def _routed_ports(intent: Intent) -> Iterator[tuple[str, Tree]]:
+    no_fields: Tree = {}
+    link_local = {"ipv6_use_link_local_only": "enable"}
+    for interface in intent.interfaces:
+        yield interface.name, no_fields if interface.address else link_local
+        if interface.address:
+            yield f"{interface.name}|{interface.address}", no_fields
+
+
+def _bgp_tables(intent: Intent) -> Tree:
+    router = {
+        "local_asn": str(intent.switch.asn),
+        "router_id": intent.loopback,
+        "load_balance_mp_relax": "true",
+    }
+    if intent.drained:
+        router["graceful_shutdown"] = "true"
+    # FRR may insist on a policy for eBGP, and config_db has no key to say that it need not.
+    policy = {"admin_status": "up", "route_map_in": [_ROUTE_MAP], "route_map_out": [_ROUTE_MAP]}
+    no_fields: Tree = {}
+    return {
+        "BGP_GLOBALS": {"default": router},
+        "BGP_GLOBALS_AF": {"default|ipv4_unicast": {"max_ebgp_paths": str(intent.most_paths)}},
+        "BGP_GLOBALS_AF_NETWORK": {
+            f"default|ipv4_unicast|{prefix}": no_fields for prefix in intent.announced
+        },
+        "ROUTE_MAP_SET": {_ROUTE_MAP: {}},
+        "ROUTE_MAP": {f"{_ROUTE_MAP}|10": {"route_operation": "permit"}},
+        "BGP_NEIGHBOR": {
+            f"default|{peer.neighbour}": {
+                "name": peer.far_device,
+                "asn": str(peer.far_asn),
+                "admin_status": "up",
+                "keepalive": "3",
+                "holdtime": "9",
+                **({} if peer.address else {"capability_ext_nexthop": "true"}),
+            }
+            for peer in intent.peers
+        },
+        "BGP_NEIGHBOR_AF": {
+            f"default|{peer.neighbour}|ipv4_unicast": policy for peer in intent.peers
+        },
+    }
+
+
+def _read(snippet: Snippet) -> Tree:
+    return {
+        table: {
+            key: {field: _value(field, value) for field, value in _mapping(key, row).items()}
+            for key, row in _mapping(table, rows).items()
+        }
+        for table, rows in _mapping("extra", loaded(snippet)).items()
+        if rows
+    }
+
+
+def _mapping(name: str, value: Any) -> Tree:
+    if value and not isinstance(value, dict):
+        raise SnippetError(f"{quoted(name)} is not a mapping", _SHAPE)
+    return value or {}
+
+
+def _value(field: str, value: Any) -> Any:
+    if not all(isinstance(each, str) for each in (value if isinstance(value, list) else [value])):
+        raise SnippetError(f"the field {quoted(field)} is neither text nor a list of texts", _SHAPE)
+    return value

@@ -1,0 +1,111 @@
+"""The class table in SONiC's terms. Buffers are the HwSKU's, and the role fits them to it."""
+
+from collections.abc import Iterator
+
+from hetero_iac.diagnostics import quoted
+from hetero_iac.plan.model import TrafficClass
+from hetero_iac.render.device import Refusal
+from hetero_iac.render.fabric.switches.intent import Intent
+from hetero_iac.render.fabric.switches.snippets import Tree
+from hetero_iac.spec.fabric import Ecn
+
+_MAP = "HETERO"
+_CABLES = "AZURE"  # the row that every HwSKU has
+_WATCHDOG = {"action": "drop", "detection_time": "200", "restoration_time": "200"}
+_WATCHDOG_POLL = {"POLL_INTERVAL": "100"}
+_LONGEST_NAME = 32
+
+
+def qos_tables(intent: Intent) -> Tree:
+    if not intent.classes:
+        return {}
+    lossless, ports = intent.lossless_priorities, [each.name for each in intent.interfaces]
+    one_to_one = {str(n): str(n) for n in range(8)}
+    maps = {
+        ("DSCP_TO_TC_MAP", "dscp_to_tc_map"): {
+            str(dscp): str(priority) for dscp, priority in enumerate(intent.priority_by_dscp)
+        },
+        ("TC_TO_QUEUE_MAP", "tc_to_queue_map"): one_to_one,
+        # All that is lossy shares group 0, the only one that every HwSKU gives a lossy buffer.
+        ("TC_TO_PRIORITY_GROUP_MAP", "tc_to_pg_map"): {
+            str(n): str(n if n in lossless else 0) for n in range(8)
+        },
+        ("MAP_PFC_PRIORITY_TO_QUEUE", "pfc_to_queue_map"): one_to_one,
+    }
+    if lossless and (intent.switch.model.asic or "").startswith("Spectrum"):
+        groups = {str(n): str(n) for n in lossless}
+        maps["PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", "pfc_to_pg_map"] = groups
+    paused = ",".join(map(str, lossless))
+    binding = {field: _MAP for _, field in maps} | {"pfc_enable": paused, "pfcwd_sw_enable": paused}
+    queues = {each.priority: _queue(each) for each in intent.classes}
+    return {
+        **{table: {_MAP: entries} for (table, _), entries in maps.items()},
+        "PORT_QOS_MAP": {"global": {"dscp_to_tc_map": _MAP}, **dict.fromkeys(ports, binding)},
+        "SCHEDULER": {
+            _profile(each): {"type": "STRICT"}
+            if each.strict
+            else {"type": "DWRR", "weight": str(intent.shares[each.priority])}
+            for each in intent.classes
+        },
+        "WRED_PROFILE": {_profile(each): _marking(each.ecn) for each in intent.classes if each.ecn},
+        "QUEUE": {f"{port}|{n}": queue for port in ports for n, queue in queues.items()},
+        **(_pfc_tables(intent, ports) if lossless else {}),
+    }
+
+
+def qos_refusals(intent: Intent) -> Iterator[Refusal]:
+    if not intent.lossless_priorities:
+        return
+    for each in intent.classes:
+        if each.lossless and each.priority == 0:
+            yield Refusal(
+                (*each.origin, "priority"),
+                f"SONiC cannot make {quoted(each.name)} lossless on priority 0, "
+                "whose buffer all lossy traffic shares",
+                "use another priority, such as 3",
+            )
+    switch, network = intent.switch, intent.network
+    lengths = [link.length for link in intent.plan.links_of(switch.name)]
+    if any(peer.end.device == switch.name for peer in network.peers):
+        lengths.append(network.spec.cable_length.uplinks)
+    longest, most = max(lengths, default=0), max(switch.model.sonic_cable_lengths, default=0)
+    if longest > most:
+        yield Refusal(
+            (*network.origin, "cable_length"),
+            f"a cable is {longest:g} m long, and SONiC on the {switch.model.name} "
+            f"has PFC headroom for at most {most} m",
+            "shorten it, or give the model `sonic_cable_lengths` if your HwSKU lists more",
+        )
+
+
+def _profile(traffic_class: TrafficClass) -> str:
+    name = f"{_MAP}_{traffic_class.priority}_{traffic_class.name}"
+    return name.replace(".", "_")[:_LONGEST_NAME]
+
+
+def _queue(traffic_class: TrafficClass) -> Tree:
+    fields = ("scheduler", "wred_profile") if traffic_class.ecn else ("scheduler",)
+    return dict.fromkeys(fields, _profile(traffic_class))
+
+
+def _marking(ecn: Ecn) -> Tree:
+    profile = {"ecn": "ecn_all"}
+    for colour in ("green", "yellow", "red"):
+        profile[f"wred_{colour}_enable"] = "true"
+        profile[f"{colour}_min_threshold"] = str(ecn.min)
+        profile[f"{colour}_max_threshold"] = str(ecn.max)
+        profile[f"{colour}_drop_probability"] = str(ecn.probability)
+    return profile
+
+
+def _pfc_tables(intent: Intent, ports: list[str]) -> Tree:
+    """Headroom is looked up by length, so a cable counts as the next longer one that is listed."""
+    known = intent.switch.model.sonic_cable_lengths
+    rounded = {
+        metres: f"{min((each for each in known if each >= metres), default=metres)}m"
+        for metres in {each.metres for each in intent.interfaces}
+    }
+    return {
+        "CABLE_LENGTH": {_CABLES: {each.name: rounded[each.metres] for each in intent.interfaces}},
+        "PFC_WD": {"GLOBAL": _WATCHDOG_POLL, **dict.fromkeys(ports, _WATCHDOG)},
+    }

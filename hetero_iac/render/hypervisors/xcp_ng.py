@@ -1,5 +1,0 @@
-"""XCP-ng has XenServer's toolstack. Its catalog entry leaves out NVIDIA vGPU."""
-
-from hetero_iac.render.hypervisors.xenserver import refusals, render
-
-__all__ = ["refusals", "render"]

@@ -1,0 +1,1 @@
+"""Linux nodes: their network ports and their accelerators."""

@@ -1,0 +1,1 @@
+"""Rules for servers, racks, accelerators and NVLink domains."""

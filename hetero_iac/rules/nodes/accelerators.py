@@ -1,0 +1,178 @@
+"""GPUs and FPGAs on compute nodes."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from hetero_iac.diagnostics import Severity, listed, quoted
+from hetero_iac.plan.model import Node, Plan
+from hetero_iac.plan.nodes.mig import profiles_of, solve
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+
+# The first and last branches of NVIDIA's data-centre driver for each architecture.
+_FIRST_BRANCH = {"Turing": 410, "Ampere": 450, "Ada": 520, "Hopper": 520, "Blackwell": 570}
+_LAST_BRANCH = {"Kepler": 470, "Maxwell": 580, "Pascal": 580, "Volta": 580}
+
+
+@rule(Severity.ERROR)
+def mig_layout_impossible(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A MIG layout names a profile or GPU that is not there, or its instances have no places.
+
+    Each profile can start only at certain slices, so adding up their sizes says too little.
+    """
+    for node in _one_of_each_group(plan):
+        for entry, gpus in enumerate(node.gpus):
+            origin, profiles = ("nodes", node.group, "gpus", entry, "mig"), profiles_of(gpus.model)
+            if gpus.mig and node.hypervisor:
+                message = "on a hypervisor, MIG instances follow from the pools' vGPU types"
+                yield Finding(origin, message, "remove it")
+            elif gpus.mig and not profiles:
+                yield Finding(origin, f"the {gpus.model.name} has no MIG")
+            for index, counts in gpus.mig.items() if profiles else ():
+                if index >= gpus.total:
+                    yield Finding(
+                        origin, f"there is no GPU {index}: they are 0 to {gpus.total - 1}"
+                    )
+                for name in counts.keys() - profiles.keys():
+                    message = f"the {gpus.model.name} has no MIG profile {quoted(name)}"
+                    yield Finding(
+                        (*origin, name), message, f"use {listed(profiles, 'or', most=24)}"
+                    )
+                if counts.keys() <= profiles.keys() and solve(profiles, counts) is None:
+                    layout = listed(f"{count} x {name}" for name, count in counts.items())
+                    fewer = (
+                        Counter(counts) - Counter({name: n})
+                        for n in range(1, 9)
+                        for name in reversed(list(counts))
+                    )
+                    kept = next((each for each in fewer if solve(profiles, each)), None)
+                    hint = (
+                        kept and f"{listed(f'{n} x {name}' for name, n in kept.items())} would fit"
+                    )
+                    yield Finding(
+                        origin, f"{layout} do not fit one {gpus.model.name}", hint or None
+                    )
+
+
+@rule(Severity.ERROR)
+def drivers_differ(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A host has one NVIDIA driver, and so do all the hosts of an NVLink domain."""
+    sets = [(f"the group {quoted(node.group)}", [node]) for node in _one_of_each_group(plan)]
+    sets += [
+        (f"the domain {quoted(name)}", [plan.nodes[h] for h in d.hosts])
+        for name, d in plan.domains.items()
+    ]
+    for title, nodes in sets:
+        drivers = {
+            g.driver: node.group
+            for node in nodes
+            for g in node.gpus
+            if g.driver and g.model.is_nvidia
+        }
+        if len(drivers) > 1:
+            origin = ("nodes", list(drivers.values())[-1], "gpus")
+            yield Finding(origin, f"{title} has the drivers {listed(drivers)}", "use one")
+
+
+@rule(Severity.WARNING)
+def driver_lacks_gpu(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """The driver's branch is older than the GPU, or has dropped it. The branches are unverified."""
+    for node in _one_of_each_group(plan):
+        for entry, gpus in enumerate(node.gpus):
+            if not gpus.driver:
+                continue
+            branch, family = int(gpus.driver.partition(".")[0]), gpus.model.architecture or ""
+            origin = ("nodes", node.group, "gpus", entry, "driver")
+            message = f"driver {gpus.driver} does not run the {gpus.model.name}"
+            if branch < (first := _FIRST_BRANCH.get(family, branch)):
+                yield Finding(origin, message, f"use branch {first} or later")
+            elif branch > (last := _LAST_BRANCH.get(family, branch)):
+                yield Finding(origin, message, f"use branch {last} or earlier")
+
+
+@rule(Severity.WARNING)
+def step_left_to_you(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A setting asks for something that the tool does not do on this hardware."""
+    for node in _one_of_each_group(plan):
+        origin = ("nodes", node.group)
+        for entry, gpus in enumerate(node.gpus):
+            if gpus.driver and not gpus.model.is_nvidia:
+                message = f"no driver is installed for the {gpus.model.name}"
+                yield Finding((*origin, "gpus", entry, "driver"), message, "install it yourself")
+        direct = plan.gpudirect_of(node)
+        if direct and direct.storage and not any(each.model.is_nvidia for each in node.gpus):
+            message = "GPUDirect Storage is set up for NVIDIA's GPUs only"
+            yield Finding((*origin, "gpudirect", "storage"), message, "remove the key")
+        for entry, cards in enumerate(node.fpgas):
+            if cards.spec.flash and cards.model.two_stage:
+                message = f"the base of the {cards.model.name} is not flashed"
+                yield Finding((*origin, "fpgas", entry, "flash"), message, "flash it yourself")
+
+
+@rule(Severity.ERROR)
+def acs_both_on_and_off(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """GPUDirect on bare metal turns PCIe ACS off, and VMs with devices and the MA35D need it on."""
+    for node in _one_of_each_group(plan):
+        if not plan.gpudirect_of(node):
+            continue
+        cards = [f"the {each.model.name}" for each in node.fpgas if each.model.needs_acs]
+        if rivals := ["its hypervisor"] * bool(node.hypervisor) + cards:
+            message = (
+                f"{quoted(node.group)} needs ACS off for GPUDirect, and on for {listed(rivals)}"
+            )
+            yield Finding(("nodes", node.group, "gpudirect"), message, "set `gpudirect: false`")
+
+
+@rule(Severity.WARNING)
+def nic_outruns_pcie(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """The ports of a card are faster together than its PCIe slot."""
+    for node in _one_of_each_group(plan):
+        cards = Counter[tuple[str, str]]()
+        for nic in node.nics:
+            card = nic.device if nic.device != nic.host else nic.interface
+            cards[nic.fabric, card] += plan.spec.fabrics[nic.fabric].speed
+        for (fabric, card), speed in cards.items():
+            own = plan.dpus[card].model.pcie if card in plan.dpus else None
+            slots = filter(None, (plan.spec.nodes[node.group].nics[fabric].pcie or node.pcie, own))
+            if (
+                slot := min(slots, key=lambda each: each.gigabytes, default=None)
+            ) and speed > slot.gigabytes * 8:
+                yield Finding(
+                    ("nodes", node.group, "nics", fabric, "pcie"),
+                    f"a card has {speed}G of ports, and PCIe {slot} "
+                    f"carries {slot.gigabytes * 8:.0f}G",
+                )
+
+
+@rule(Severity.ERROR)
+def fpga_shell_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A card's shell is missing or another card's, or its bitstream was built for another shell."""
+    for node in _one_of_each_group(plan):
+        for entry, cards in enumerate(node.fpgas):
+            origin, model, given = ("nodes", node.group, "fpgas", entry), cards.model, cards.spec
+            if not model.shell_prefix:
+                for key in ("shell", "bitstream", "flash"):
+                    if getattr(given, key):
+                        yield Finding(
+                            (*origin, key), f"the {model.name} takes no `{key}`", "remove it"
+                        )
+            elif not cards.shell:
+                message = f"the {model.name} needs `shell`, which also names its resource"
+                yield Finding(origin, message, f"it starts with {model.shell_prefix}")
+            elif not cards.shell.startswith(model.shell_prefix):
+                message = f"{cards.shell} is not a shell of the {model.name}"
+                yield Finding((*origin, "shell"), message, f"those start with {model.shell_prefix}")
+            elif given.bitstream and given.bitstream.shell != cards.shell:
+                yield Finding(
+                    (*origin, "bitstream", "shell"),
+                    f"the bitstream is for {given.bitstream.shell}, "
+                    f"and the cards run {cards.shell}",
+                    "rebuild it, or change the cards' shell, which takes a power cycle",
+                )
+
+
+def _one_of_each_group(plan: Plan) -> Iterator[Node]:
+    """And of each model in it."""
+    return iter(
+        {(n.group, n.model.name if n.model else None): n for n in plan.nodes.values()}.values()
+    )

@@ -1,0 +1,105 @@
+"""Servers and racks."""
+
+from collections.abc import Iterator
+
+from hetero_iac.diagnostics import Severity, counted, listed, quoted
+from hetero_iac.plan import shortfalls
+from hetero_iac.plan.model import Node, Plan, Switch
+from hetero_iac.plan.nodes.racks import occupants
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.values.names import expand_names
+from hetero_iac.values.quantities import power_text
+
+
+@rule(Severity.ERROR)
+def too_few_nics(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """`count` asks for more compute NICs than the server's model has, or there is no model."""
+    for short in plan.shortfalls_of(shortfalls.TooFewNics):
+        message = "`count` takes NICs from the server's `model`, and this group has none"
+        if short.model:
+            message = (
+                f"{short.model} has {counted(short.left, 'compute NIC')} free, not {short.wanted}"
+            )
+        yield Finding(short.origin, message, "name the ports with `interfaces`")
+
+
+@rule(Severity.WARNING)
+def nccl_fabric_unclear(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """GPU nodes have two RDMA fabrics of the same width, and NCCL may be given the storage one."""
+    for node in {node.group: node for node in plan.nodes.values()}.values():
+        if len(tied := plan.nccl_fabrics(node)) > 1:
+            message = f"{listed(tied)} are equally wide, and NCCL gets {tied[0]}"
+            yield Finding(("nodes", node.group, "nics"), message, "choose with the group's `nccl`")
+
+
+@rule(Severity.ERROR)
+def too_few_racks(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A group's hosts do not fit its racks at `per_rack` each."""
+    for full in plan.shortfalls_of(shortfalls.RacksFull):
+        yield Finding(
+            full.origin,
+            f"{quoted(full.group)} has {full.hosts:,} hosts, and {counted(full.racks, 'rack')} "
+            f"of {full.per_rack} hold {full.racks * full.per_rack:,}",
+            f"name {-(-full.hosts // full.per_rack):,} racks, "
+            f"or set `per_rack: {-(-full.hosts // full.racks)}`",
+        )
+
+
+@rule(Severity.ERROR, waivable=True)
+def rack_units_exceeded(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """What stands in a rack is taller than the rack."""
+    return _overfull_racks(plan, "units")
+
+
+@rule(Severity.ERROR, waivable=True)
+def rack_power_exceeded(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """What stands in a rack draws more at peak than the rack supplies."""
+    return _overfull_racks(plan, "power")
+
+
+@rule(Severity.WARNING)
+def rack_load_unknown(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A node is in a rack with limits, and neither it nor its model states its size or power."""
+    limits = {name: rack for key, rack in plan.spec.racks.items() for name in expand_names(key)}
+    for node in plan.nodes.values():
+        rack = limits.get(node.rack or "")
+        unknown = [k for k in ("units", "power") if getattr(rack, k, None) and not getattr(node, k)]
+        if unknown:
+            keys = listed(f"`{key}`" for key in unknown)
+            message = (
+                f"{quoted(node.group)} does not state its {keys}, so its racks may be overfull"
+            )
+            yield Finding(("nodes", node.group, "racks"), message, f"give the group {keys}")
+
+
+def _overfull_racks(plan: Plan, key: str) -> Iterator[Finding]:
+    held = occupants(plan)
+    spell = power_text if key == "power" else "{}U".format
+    for pattern, rack in plan.spec.racks.items():
+        if not (limit := getattr(rack, key)):
+            continue
+        for name in expand_names(pattern):
+            loads = [_load(device, key) for device in held[name]]
+            if (total := sum(load for load, _ in loads)) <= limit:
+                continue
+            heaviest = max(held[name], key=lambda device: _load(device, key))
+            origin = heaviest.origin_of("rack")
+            if isinstance(heaviest, Node) and "rack" not in heaviest.pins:
+                by_number = plan.spec.nodes[heaviest.group].per_rack
+                origin = ("nodes", heaviest.group, "per_rack" if by_number else "racks")
+            each = _load(heaviest, key)[0]
+            yield Finding(
+                origin,
+                f"rack {name} has {spell(limit)}, and its "
+                f"{counted(len(loads), 'device needs', 'devices need')} {spell(total)}",
+                f"it holds at most {limit // each} like {heaviest.name}, at {spell(each)} each",
+                related=("racks", pattern, key),
+                unverified=sum(load for load, guessed in loads if not guessed) <= limit,
+            )
+
+
+def _load(device: Node | Switch, key: str) -> tuple[int, bool]:
+    """A device's height or power, and whether that is unverified."""
+    figures = device if isinstance(device, Node) else device.model
+    return getattr(figures, key) or 0, key in figures.unverified

@@ -1,0 +1,152 @@
+"""Schedulers, and what each kind can express."""
+
+import re
+from collections.abc import Iterator
+
+from hetero_iac.catalog import scheduler_platform
+from hetero_iac.catalog.compute import SchedulerKind
+from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
+from hetero_iac.plan.model import Plan
+from hetero_iac.plan.model.schedulers import Cluster
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.queues import CPU, MEMORY, MINUTES_A_DAY, MigStrategy, SlurmTopology
+
+
+@rule(Severity.ERROR)
+def node_has_two_owners(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A node belongs to one scheduler, and a hypervisor to none: each would count it as free."""
+    owners = {name: "runs desktops" for name, group in plan.spec.nodes.items() if group.hypervisor}
+    for name, scheduler in plan.spec.schedulers.items():
+        for index, group in enumerate(scheduler.nodes):
+            if group in owners:
+                origin = ("schedulers", name, "nodes", index)
+                message = f"{quoted(group)} already {owners[group]}"
+                yield Finding(origin, message, "split the group between the two")
+            owners.setdefault(group, f"belongs to the scheduler {quoted(name)}")
+
+
+@rule(Severity.ERROR)
+def schedulers_collide(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Two schedulers would write the same settings: they have one cluster, or one host."""
+    holders: dict[tuple[object, ...], str] = {}
+    for name, cluster in plan.clusters.items():
+        spec = cluster.spec
+        places: list[tuple[object, ...]] = [
+            (spec.kind, host) for host in (spec.controller, *cluster.offers)
+        ]
+        key = "controller"
+        if spec.kind is SchedulerKind.VOLCANO:
+            places, key = [(spec.kubeconfig, cluster.context)], "context"
+        if others := {holders.setdefault(place, name) for place in places} - {name}:
+            message = (
+                f"{quoted(name)} and {quoted(min(others))} would overwrite each other's settings"
+            )
+            yield Finding(
+                ("schedulers", name, key), message, f"give each its own `{key}`, or merge them"
+            )
+
+
+@rule(Severity.ERROR)
+def scheduler_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A scheduler, queue or node has something for which that kind of scheduler has no setting."""
+    for name, cluster in plan.clusters.items():
+        platform, at = scheduler_platform(cluster.spec.kind), ("schedulers", name)
+        origins = [
+            (*at, key)
+            for key in cluster.spec.model_fields_set - {"kind", "nodes", *platform.own_keys}
+        ]
+        for queue in plan.queues_of(name):
+            keys = queue.spec.model_fields_set - {"scheduler", "tasks", *platform.queue_keys}
+            keys -= {"nodes"} if set(queue.groups) == set(cluster.spec.nodes) else set()
+            origins += [("queues", queue.name, key) for key in keys]
+        for origin in sorted(origins):
+            yield Finding(
+                origin, f"`{origin[-1]}` is not supported on {platform.title}", "remove it"
+            )
+        for message in dict.fromkeys(_unfit_nodes(plan, cluster)):
+            yield Finding((*at, "nodes"), message)
+        controller = plan.nodes.get(cluster.spec.controller or "")
+        if controller and not controller.runs_linux:
+            yield Finding((*at, "controller"), f"{controller.name} is a hypervisor without Linux")
+
+
+def _unfit_nodes(plan: Plan, cluster: Cluster) -> Iterator[str]:
+    spec = cluster.spec
+    for host, offered in cluster.offers.items():
+        node = plan.nodes[host]
+        group = quoted(node.group)
+        if spec.kind is SchedulerKind.YARN:
+            if any(each.mig or not each.model.is_nvidia for each in node.gpus):
+                yield f"YARN schedules only whole NVIDIA GPUs, which {group} does not have"
+            if not {CPU, MEMORY} <= offered.keys():
+                yield f"YARN's queues need the `cores` and `memory` of {group}"
+        elif spec.kind is SchedulerKind.VOLCANO:
+            if not re.fullmatch(r"[a-z0-9.-]+", host.lower()):
+                yield f'Kubernetes has no node names with "_", as in {group}'
+            layouts = {tuple(g.mig.get(n, ())) for g in node.gpus for n in range(g.total)}
+            if spec.mig_strategy is MigStrategy.SINGLE and (
+                len(layouts) > 1 or any(len(each) > 1 for each in layouts)
+            ):
+                yield f"`mig_strategy: single` needs one profile on all the GPUs of {group}"
+        elif spec.topology is SlurmTopology.BLOCK and not plan.domain_of(host):
+            yield f"`topology: block` needs every node in a domain, and {group} is not"
+
+
+@rule(Severity.WARNING)
+def yarn_lacks_fpga_plugin(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """YARN ships a plugin for Intel's FPGAs only, so it will not find Alveo cards."""
+    for name, cluster in plan.clusters.items():
+        lacking = cluster.spec.kind is SchedulerKind.YARN and not cluster.spec.fpga_plugin
+        if lacking and any(plan.nodes[host].fpgas for host in cluster.offers):
+            message = "YARN cannot discover these FPGAs by itself"
+            yield Finding(
+                ("schedulers", name), message, "name a vendor plugin's class in `fpga_plugin`"
+            )
+
+
+@rule(Severity.ERROR)
+def windows_do_not_cover_day(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Every minute of the day lies in exactly one of a scheduler's windows."""
+    for name, scheduler in plan.spec.schedulers.items():
+        windows = scheduler.windows
+        # Any gap or overlap begins where some window starts or ends.
+        edges = {
+            (w.start + n) % MINUTES_A_DAY: key for key, w in windows.items() for n in (0, w.length)
+        }
+        for minute, key in sorted(edges.items()):
+            holders = [other for other, window in windows.items() if window.holds(minute)]
+            if len(holders) != 1:
+                fault = f"{listed(holders)} overlap" if holders else "no window covers the time"
+                message = f"{fault} from {minute // 60:02}:{minute % 60:02}"
+                yield Finding(("schedulers", name, "windows", key), message)
+
+
+@rule(Severity.ERROR)
+def share_misses_window(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A share by windows gives a percentage for each of its scheduler's windows, and no other."""
+    for name, queue in plan.queues.items():
+        if not queue.spec.share or not (given := queue.spec.share.by_window):
+            continue
+        origin, windows = ("queues", name, "share"), plan.clusters[queue.scheduler].spec.windows
+        for window in given.keys() - windows.keys():
+            hint = did_you_mean(window, windows) or "give the scheduler `windows`"
+            yield Finding(
+                (*origin, window), f"{quoted(queue.scheduler)} has no window {quoted(window)}", hint
+            )
+        if given.keys() < windows.keys():
+            missing = listed(window for window in windows if window not in given)
+            yield Finding(
+                origin, f"{quoted(name)} has no share for {missing}", "give it one, even 0%"
+            )
+
+
+@rule(Severity.WARNING)
+def slurm_node_unsized(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Slurm takes a node that states no size for one CPU and one megabyte."""
+    for cluster in plan.clusters.values():
+        if cluster.spec.kind is SchedulerKind.SLURM:
+            unsized = (h for h, has in cluster.offers.items() if not {CPU, MEMORY} <= has.keys())
+            for group in dict.fromkeys(plan.nodes[host].group for host in unsized):
+                message = f"Slurm will not know how large the nodes of {quoted(group)} are"
+                yield Finding(("nodes", group), message, "state `cores` and `memory`")

@@ -1,0 +1,246 @@
+"""Quotas, against the hardware and against Volcano's admission rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+
+import networkx as nx
+
+from hetero_iac.diagnostics import Origin, Severity, listed, quoted
+from hetero_iac.plan import shortfalls
+from hetero_iac.plan.model import Plan
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.schedulers.queues import capacity_of, summed
+from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.queues import CPU, MEMORY
+
+_MOST_DEPTH = 5
+
+
+@rule(Severity.ERROR)
+def resource_not_advertised(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A quota counts something that the queue's nodes do not advertise, or do under several names.
+
+    A scheduler would accept it, and it would limit nothing.
+    """
+    if any(plan.shortfalls_of(shortfalls.UnknownModel)):
+        return
+    for short in plan.shortfalls_of(shortfalls.ResourceNotAdvertised):
+        if short.real_names:
+            message = (
+                f"the queue's nodes advertise `{short.key}` as both {listed(short.real_names)}"
+            )
+            yield Finding(short.origin, message, "narrow the queue's `nodes` to one kind")
+        else:
+            message = f"the queue's nodes advertise no `{short.key}`"
+            yield Finding(short.origin, message, f"they have {listed(short.known, most=12)}")
+
+
+@rule(Severity.ERROR)
+def guarantee_above_limit(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A queue is guaranteed or deserves more than its limit. Volcano's webhook rejects it."""
+    for queue in plan.queues.values():
+        for resource, limit in queue.limit.items():
+            deserved = max(each.get(resource, 0) for each in queue.deserved.values())
+            if deserved > limit:
+                quota = "guarantee" if queue.guarantee.get(resource, 0) > limit else "share"
+                yield Finding(
+                    _origin(plan, queue, quota, resource),
+                    f"the {quota} of {quoted(queue.name)} comes to {_text(resource, deserved)}, "
+                    f"and its limit is {amount_text(resource, limit)}",
+                    f"lower the {quota}, or raise the limit",
+                    related=_origin(plan, queue, "limit", resource),
+                )
+
+
+@rule(Severity.ERROR, waivable=True)
+def guarantees_exceed_hardware(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Some queues are guaranteed more than the working nodes that they can use have.
+
+    That crashes Volcano's scheduler.
+    """
+    for cluster in plan.clusters.values():
+        guarantees = {queue.name: queue.guarantee for queue in plan.queues_of(cluster.name)}
+        for resource, starved, wanted, have in shortages(plan, cluster, guarantees):
+            yield Finding(
+                _origin(plan, starved[-1], "guarantee", resource),
+                f"{_text(resource, wanted)} are guaranteed to {_against(starved, resource, have)}",
+                f"lower the guarantees by {amount_text(resource, wanted - have)}",
+            )
+
+
+@rule(Severity.WARNING)
+def deserved_above_hardware(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Shares and guarantees together come to more than the nodes have, so not all can be met."""
+    if any(guarantees_exceed_hardware(plan, topology)) or any(shares_exceed_nodes(plan, topology)):
+        return
+    for cluster in plan.clusters.values():
+        for window in cluster.spec.windows or [ALWAYS]:
+            deserved = {q.name: q.deserved_in(window) for q in plan.queues_of(cluster.name)}
+            for resource, starved, wanted, have in shortages(plan, cluster, deserved):
+                sharing = [queue for queue in starved if queue.spec.share] or starved
+                yield Finding(
+                    _origin(plan, sharing[-1], "share", resource),
+                    (window and f"in {quoted(window)}, ")
+                    + f"{_text(resource, wanted)} are due to {_against(starved, resource, have)}",
+                    "lower a share: each queue is due the larger of its share and its guarantee",
+                )
+
+
+def shortages(
+    plan: Plan, cluster: Cluster, quotas: Mapping[str, Amounts]
+) -> Iterator[tuple[str, list[Queue], int, int]]:
+    """A resource, the queues that are short of it, what they want, and what their nodes have."""
+    queues = plan.queues_of(cluster.name)
+    supply = {
+        group: capacity_of(
+            cluster, plan.nodes, (h for h in cluster.offers if plan.nodes[h].group == group)
+        )
+        for group in cluster.spec.nodes
+    }
+    for resource in sorted({name for each in quotas.values() for name in each}):
+        # A queue draws on several groups, and a group serves several queues: the smallest cut of
+        # that flow is the set that is short.
+        flows: nx.DiGraph[object] = nx.DiGraph()
+        flows.add_nodes_from(("source", "sink"))
+        needs = {}
+        for queue in (queue for queue in queues if resource in queue.capacity):
+            theirs = sum(quotas[each.name].get(resource, 0) for each in plan.children_of(queue))
+            needs[queue.name] = max(0, quotas[queue.name].get(resource, 0) - theirs)
+            flows.add_edge("source", ("queue", queue.name), capacity=needs[queue.name])
+            flows.add_edges_from((("queue", queue.name), ("group", g)) for g in queue.groups)
+        for group, amounts in supply.items():
+            flows.add_edge(("group", group), "sink", capacity=amounts.get(resource, 0))
+        served, (short, _) = nx.minimum_cut(flows, "source", "sink")
+        if served < sum(needs.values()):
+            starved = [q for q in queues if ("queue", q.name) in short and needs[q.name]]
+            have = sum(supply[group].get(resource, 0) for group in _groups(starved))
+            yield resource, starved, sum(needs[queue.name] for queue in starved), have
+
+
+def _groups(queues: list[Queue]) -> list[str]:
+    return sorted({group for queue in queues for group in queue.groups})
+
+
+def _against(queues: list[Queue], resource: str, have: int) -> str:
+    return (
+        f"{listed(quoted(queue.name) for queue in queues)}, and the working nodes of "
+        f"{listed(map(quoted, _groups(queues)))} have {amount_text(resource, have)}"
+    )
+
+
+@rule(Severity.WARNING)
+def guarantee_unchecked(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A queue is guaranteed cores or memory, and some of its nodes do not state what they have."""
+    for queue in plan.queues.values():
+        for resource in sorted(queue.spec.guarantee.keys() & {CPU, MEMORY} - queue.capacity.keys()):
+            key = "cores" if resource == CPU else "memory"
+            message = f"not all nodes of {quoted(queue.name)} state their `{key}`"
+            yield Finding(
+                _origin(plan, queue, "guarantee", resource), message, "add it, to have it checked"
+            )
+
+
+@rule(Severity.WARNING)
+def limit_above_hardware(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A queue's limit is more than its nodes have, so it limits nothing."""
+    for queue in plan.queues.values():
+        for resource, amount in queue.limit.items():
+            if amount > (capacity := queue.capacity.get(resource, amount)):
+                yield Finding(
+                    _origin(plan, queue, "limit", resource),
+                    f"{quoted(queue.name)} is limited to {_text(resource, amount)}, "
+                    f"and its working nodes have {amount_text(resource, capacity)}",
+                )
+
+
+@rule(Severity.ERROR)
+def shares_exceed_nodes(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """In some window, the shares of the same nodes add up to more than 100%."""
+    for name, cluster in plan.clusters.items():
+        for window in cluster.spec.windows or [ALWAYS]:
+            claims: dict[str, dict[str, Fraction]] = defaultdict(dict)
+            for queue in plan.queues_of(name):
+                # A child's share is a part of its ancestor's, if that has one.
+                if not any(_percent(each, window) for each in plan.ancestors_of(queue)):
+                    for group in queue.groups if _percent(queue, window) else ():
+                        claims[group][queue.name] = _percent(queue, window)
+            for group, percents in claims.items():
+                if (total := sum(percents.values())) > 100:
+                    yield Finding(
+                        ("queues", list(percents)[-1], "share", window),
+                        f"the shares of {quoted(group)} come to {float(total):g}%"
+                        + (window and f" in {quoted(window)}"),
+                        notes=(
+                            listed(f"{queue} {float(each):g}%" for queue, each in percents.items()),
+                        ),
+                    )
+
+
+def _percent(queue: Queue, window: str) -> Fraction:
+    share = queue.spec.share
+    return (share and (share.percent or (share.by_window or {}).get(window))) or Fraction()
+
+
+@rule(Severity.ERROR)
+def children_exceed_parent(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Children are guaranteed or deserve more than their parent, or one has a higher limit."""
+    for name, queue in plan.queues.items():
+        for resource, limit in queue.limit.items():
+            above = next(
+                (each for each in plan.ancestors_of(queue) if resource in each.limit), None
+            )
+            if above and limit > above.limit[resource]:
+                yield Finding(
+                    _origin(plan, queue, "limit", resource),
+                    f"{quoted(name)} is limited to {_text(resource, limit)}, "
+                    f"and {quoted(above.name)} above it to "
+                    f"{amount_text(resource, above.limit[resource])}",
+                    related=_origin(plan, above, "limit", resource),
+                )
+        children = plan.children_of(queue)
+        sums = [("guarantee", queue.guarantee, summed(each.guarantee for each in children))]
+        for window in plan.clusters[queue.scheduler].spec.windows or [ALWAYS]:
+            sums.append(
+                (
+                    "share",
+                    queue.deserved_in(window),
+                    summed(c.deserved_in(window) for c in children),
+                )
+            )
+        for quota, own, theirs in sums:
+            for resource in (each for each, amount in theirs.items() if amount > own.get(each, 0)):
+                yield Finding(
+                    _origin(plan, queue, quota, resource),
+                    f"the children of {quoted(name)} have a {quota} of "
+                    f"{_text(resource, theirs[resource])}, "
+                    f"and it has {amount_text(resource, own.get(resource, 0))}",
+                    "raise it, or leave it out to have their sum",
+                )
+
+
+@rule(Severity.ERROR)
+def queue_tree_invalid(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A queue is its own ancestor, or lies more than five levels deep."""
+    for cycle in plan.shortfalls_of(shortfalls.QueueCycle):
+        yield Finding(cycle.origin, f"the parents run in a circle: {listed(cycle.queues)}")
+    for name, queue in plan.queues.items():
+        if queue.depth == _MOST_DEPTH + 1:
+            yield Finding(
+                ("queues", name, "parent"),
+                f"{quoted(name)} is below {_MOST_DEPTH} levels of queues",
+            )
+
+
+def _origin(plan: Plan, queue: Queue, quota: str, resource: str) -> Origin:
+    names = plan.clusters[queue.scheduler].names.values()
+    key = next(
+        (key for group in names for key, reals in group.items() if resource in reals), resource
+    )
+    return ("queues", queue.name, quota, key)
+
+
+def _text(resource: str, amount: int) -> str:
+    return f"{amount_text(resource, amount)} {resource}"

@@ -1,0 +1,170 @@
+"""Whether workloads can run where they are routed."""
+
+from collections.abc import Iterator
+
+from hetero_iac.catalog import scheduler_platform
+from hetero_iac.catalog.compute import Engine, SchedulerKind
+from hetero_iac.diagnostics import Severity, counted, listed, quoted
+from hetero_iac.plan.model import Plan
+from hetero_iac.plan.model.schedulers import Job
+from hetero_iac.plan.schedulers.queues import capacity_of
+from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.plan.schedulers.workloads import nvlink_rooms, room_by_host
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.queues import CPU, FPGA, MEMORY
+from hetero_iac.values.quantities import MIB
+
+_WHOLE_NVIDIA = {"nvidia.com/gpu", "yarn.io/gpu"}
+# Spark's driver and Flink's JobManager, at their default sizes, run in the same queue.
+_COORDINATORS = {
+    Engine.SPARK: {CPU: 1000, MEMORY: 1408 * MIB},
+    Engine.FLINK: {CPU: 1000, MEMORY: 1600 * MIB},
+}
+
+
+@rule(Severity.ERROR)
+def task_in_two_queues(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A task is routed to the one queue that lists it."""
+    holders: dict[str, str] = {}
+    for name, queue in plan.spec.queues.items():
+        for index, task in enumerate(queue.tasks):
+            if (first := holders.setdefault(task, name)) != name:
+                message = f"{quoted(first)} lists the task {quoted(task)} already"
+                yield Finding(
+                    ("queues", name, "tasks", index), message, related=("queues", first, "tasks")
+                )
+
+
+@rule(Severity.ERROR)
+def workload_cannot_run(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A workload is in a queue that has children, or lacks what its engine needs there."""
+    for job in plan.jobs:
+        origin, spec, queue = ("workloads", job.name), job.spec, plan.queues[job.queue]
+        kind = plan.clusters[queue.scheduler].spec.kind
+        platform = scheduler_platform(kind)
+        if plan.children_of(queue):
+            message = f"{quoted(queue.name)} has children, and jobs go to leaf queues only"
+            yield Finding((*origin, "task" if spec.task else "queue"), message)
+        if spec.engine not in platform.engines:
+            message = (
+                f"{quoted(queue.name)} is on {platform.title}, which does not run {spec.engine}"
+            )
+            yield Finding((*origin, "engine"), message, f"use {listed(platform.engines, 'or')}")
+        yield from _unusable_devices(job)
+        if spec.engine is Engine.TRITON and job.name[0].isdigit():
+            yield Finding(origin, "its Service's name must start with a letter", "rename it")
+        needed = {Engine.JOB: ("image",) if kind is SchedulerKind.VOLCANO else ("command",)}
+        for key in (key for key in needed.get(spec.engine, ()) if not getattr(spec, key)):
+            yield Finding(origin, f"a job on {platform.title} needs `{key}`")
+        unused = {
+            "command": spec.engine is not Engine.JOB,
+            "models": spec.engine is not Engine.TRITON,
+            "image": kind is not SchedulerKind.VOLCANO,
+            "nvlink": spec.together > 1 and spec.engine is not Engine.JOB,
+        }
+        for key in (key for key, is_unused in unused.items() if is_unused and getattr(spec, key)):
+            yield Finding(
+                (*origin, key), f"{spec.engine} on {platform.title} takes no `{key}`", "remove it"
+            )
+
+
+def _unusable_devices(job: Job) -> Iterator[Finding]:
+    origin, engine = ("workloads", job.name, "each"), job.spec.engine
+    devices = sorted(name for name, n in job.each.items() if n and name not in (CPU, MEMORY))
+    if engine is Engine.SPARK:
+        if others := [name for name in devices if name not in _WHOLE_NVIDIA]:
+            yield Finding(origin, f"RAPIDS takes whole NVIDIA GPUs, and not {listed(others)}")
+        elif job.gpus > 1:
+            message = "RAPIDS takes one GPU for each executor"
+            yield Finding((*origin, "gpu"), message, "use more replicas")
+    elif engine is Engine.FLINK and len(devices) - bool(job.spec.each.get(FPGA)) > 1:
+        yield Finding(origin, "Flink takes one kind of GPU", "keep one")
+    elif engine is Engine.TRITON:
+        others = [name for name in devices if not name.startswith("nvidia.com/")]
+        if others and not job.spec.image:
+            message = f"the default Triton image does not drive {listed(others)}"
+            yield Finding(origin, message, "give an `image` that does")
+
+
+@rule(Severity.WARNING)
+def workload_incomplete(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """An engine has no default for a setting, which then has to be given at submission."""
+    for job in plan.jobs:
+        origin, spec = ("workloads", job.name), job.spec
+        kind = plan.clusters[plan.queues[job.queue].scheduler].spec.kind
+        if spec.engine is Engine.SPARK and kind is SchedulerKind.VOLCANO and not spec.image:
+            yield Finding(origin, "Spark on Kubernetes has no default image", "add `image`")
+        if spec.engine is Engine.FLINK and not spec.each.get(MEMORY):
+            message = "Flink has no default size for a TaskManager"
+            yield Finding((*origin, "each"), message, "add `memory`")
+
+
+@rule(Severity.ERROR)
+def workload_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """One replica fits no node of its queue, or all of them do not fit its nodes or its limit."""
+    for job in plan.jobs:
+        origin, queue, replicas = ("workloads", job.name), plan.queues[job.queue], job.spec.replicas
+        room = room_by_host(plan, job).total()
+        if not room:
+            offers = plan.clusters[queue.scheduler].offers
+            most = {r: max((offers[h].get(r, 0) for h in queue.hosts), default=0) for r in job.each}
+            sizes = listed(f"{amount_text(r, amount)} {r}" for r, amount in most.items() if amount)
+            message = f"one replica fits no working node of {quoted(queue.name)}"
+            yield Finding(
+                (*origin, "each"), message, notes=(f"the most that any has: {sizes or 'none'}",)
+            )
+            continue
+        bounds = {f"the nodes of {quoted(queue.name)} hold": room, **dict(_bounds(plan, job))}
+        if bounds[tightest := min(bounds, key=bounds.__getitem__)] < replicas:
+            message = (
+                f"{quoted(job.name)} has {replicas:,} replicas, and {tightest} {bounds[tightest]:,}"
+            )
+            yield Finding((*origin, "replicas"), message)
+
+
+def _bounds(plan: Plan, job: Job) -> Iterator[tuple[str, int]]:
+    """The most replicas that each quota leaves room for, and how to say so."""
+    queue = plan.queues[job.queue]
+    cluster, line = plan.clusters[queue.scheduler], (queue, *plan.ancestors_of(queue))
+    ceilings = [
+        (f"the {resource} limit of {quoted(each.name)} allows", resource, limit)
+        for each in line
+        for resource, limit in each.limit.items()
+    ]
+    if cluster.spec.kind is SchedulerKind.VOLCANO:  # which never lends what is guaranteed
+        rivals = [
+            other
+            for other in plan.queues_of(cluster.name)
+            if any(other.parent == each.parent and other.name != each.name for each in line)
+        ]
+        for resource, total in capacity_of(cluster, plan.nodes, cluster.offers).items():
+            if reserved := sum(other.guarantee.get(resource, 0) for other in rivals):
+                title = f"other queues' guarantees of {resource} leave room for"
+                ceilings.append((title, resource, total - reserved))
+    for title, resource, ceiling in ceilings:
+        if amount := job.each.get(resource):
+            taken = _COORDINATORS.get(job.spec.engine, {}).get(resource, 0)
+            beside = ", beside its coordinator," if taken else ""
+            yield title + beside, max(0, ceiling - taken) // amount
+
+
+@rule(Severity.ERROR)
+def nvlink_group_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Replicas that need NVLink between them do not fit one scale-up domain of their queue."""
+    for job in plan.jobs:
+        if not (together := job.spec.together) or not room_by_host(plan, job).total():
+            continue
+        rooms = nvlink_rooms(plan, job)
+        needed, groups = job.spec.replicas // together, sum(n // together for n in rooms)
+        if any(key.startswith(("mig-", FPGA)) for key in job.spec.each) or not job.gpus:
+            yield Finding(("workloads", job.name, "nvlink"), "only whole GPUs are on NVLink")
+        elif groups < needed:
+            largest = max(rooms, default=0) * job.gpus
+            yield Finding(
+                ("workloads", job.name, "nvlink"),
+                f"{quoted(job.name)} needs {counted(needed, 'group')} of "
+                f"{counted(together * job.gpus, 'GPU')} "
+                f"on NVLink, and {quoted(job.queue)} has room for {groups}",
+                notes=(f"its largest domain gives such replicas {counted(largest, 'GPU')}",),
+            )
