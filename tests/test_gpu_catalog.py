@@ -5,12 +5,12 @@ import re
 import pytest
 import yaml
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from tests.support.needs import shared
 
-SHELF = Shelf("gpus", GpuModel, {})
+SHELF = ModelCatalog("gpus", GpuModel, {})
 BOARDS = [SHELF.get(name) for name in SHELF]
 # Those in vgpu-device-manager's data, which has Q and C types from Volta on. A newer board is not.
 NAMES = """

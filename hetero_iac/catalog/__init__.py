@@ -53,7 +53,7 @@ def inherit(kind: str, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     return base | entry | {"name": name}
 
 
-class Shelf(Generic[E]):
+class ModelCatalog(Generic[E]):
     """The models of one kind: the user's own, then the built-in ones, each parsed when needed."""
 
     def __init__(self, kind: str, model: type[E], own: Mapping[str, E]) -> None:

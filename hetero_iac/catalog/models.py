@@ -236,7 +236,7 @@ class Platform(Model):
 
     title: Name
     ports: PortNames
-    most_mtu: int
-    most_paths: int = doc("The widest ECMP group.")
+    max_mtu: int
+    max_ecmp_paths: int = doc("The widest ECMP group.")
     adaptive_routing: bool = False
     node_exporter: bool = doc("Prometheus can scrape it as a Linux host.", default=True)

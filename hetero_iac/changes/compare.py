@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from hetero_iac.changes import desktops, dpus, fabric, nodes, queues
 from hetero_iac.changes.build import Build
+from hetero_iac.changes.entities import Entity, Fact, Kind
 from hetero_iac.changes.files import effect_of_file
+from hetero_iac.changes.formatting import ranges
 from hetero_iac.changes.impact import NOTHING, Effect, Impact, worst
-from hetero_iac.changes.spelling import ranges
-from hetero_iac.changes.things import Fact, Kind, Thing
 from hetero_iac.plan.model import Plan
 from hetero_iac.values.names import natural_order
 
@@ -57,7 +57,7 @@ class FileChange(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Change:
     action: Action
-    thing: Thing
+    thing: Entity
     """As it will be or, if it is removed, as it was."""
     effect: Effect
     differences: tuple[Difference, ...] = ()
@@ -75,17 +75,19 @@ def compare(old: Plan, new: Plan) -> list[Change]:
     return list(_with_causes(changes))
 
 
-def _key(thing: Thing) -> Hashable:
+def _key(thing: Entity) -> Hashable:
     return thing.kind, thing.identity or thing.name
 
 
-def _things(plan: Plan, other: Plan) -> dict[Hashable, Thing]:
+def _things(plan: Plan, other: Plan) -> dict[Hashable, Entity]:
     build = Build(plan)
     things = [*(thing for source in _SOURCES for thing in source(build))]
     things += fabric.cables(plan, other)
     if (files := build.take_rest("monitoring/")) and plan.devices:
-        things.append(Thing(Kind.MONITORING, plan.spec.name, files=files, identity=Kind.MONITORING))
-    estate = Thing(Kind.ESTATE, plan.spec.name, files=build.take_rest(), identity=Kind.ESTATE)
+        things.append(
+            Entity(Kind.MONITORING, plan.spec.name, files=files, identity=Kind.MONITORING)
+        )
+    estate = Entity(Kind.ESTATE, plan.spec.name, files=build.take_rest(), identity=Kind.ESTATE)
     estate.note("name", plan.spec.name, NOTHING)
     estate.note_all("licenses", plan.spec.licenses, NOTHING)
     for waiver in plan.spec.waivers:
@@ -94,7 +96,7 @@ def _things(plan: Plan, other: Plan) -> dict[Hashable, Thing]:
     return {_key(thing): thing for thing in (estate, *things)}
 
 
-def _change(old: Thing | None, new: Thing | None) -> Change | None:
+def _change(old: Entity | None, new: Entity | None) -> Change | None:
     if not old:
         assert new
         return Change(Action.ADDED, new, new.addition, files=_files(None, new))
@@ -117,7 +119,7 @@ def _change(old: Thing | None, new: Thing | None) -> Change | None:
     return Change(Action.CHANGED, new, effect, differences, files, new.felt_at if felt else ())
 
 
-def _differences(old: Thing, new: Thing) -> Iterator[Difference]:
+def _differences(old: Entity, new: Entity) -> Iterator[Difference]:
     for key in sorted(old.facts | new.facts):
         before, after = old.facts.get(key), new.facts.get(key)
         if (before and before.meaning) != (after and after.meaning):
@@ -132,7 +134,7 @@ def _effect(old: Fact | None, new: Fact | None) -> Effect:
     return old.leaving if old else new.first if new else NOTHING
 
 
-def _files(old: Thing | None, new: Thing | None) -> tuple[FileChange, ...]:
+def _files(old: Entity | None, new: Entity | None) -> tuple[FileChange, ...]:
     before, after = ((each and each.files) or {} for each in (old, new))
     return tuple(
         FileChange(path, before.get(path), after.get(path))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
+from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.impact import NOTHING, Effect, Impact
-from hetero_iac.changes.things import Kind, Thing
 from hetero_iac.plan.model import Desktop, Plan
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.desktops.hypervisors.kvm import storage_path
@@ -19,7 +19,7 @@ _WONT_BOOT = Effect(Impact.DESTRUCTIVE, "its disk was made for the other firmwar
 _OWN_DISK = Effect(Impact.NONE, "a persistent desktop keeps the disk that it has")
 
 
-def desktops(build: Build) -> Iterator[Thing]:
+def desktops(build: Build) -> Iterator[Entity]:
     for desktop in build.plan.desktops:
         thing = _desktop(build.plan, desktop)
         if build.plan.nodes[desktop.host].contacted:
@@ -29,7 +29,7 @@ def desktops(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def _desktop(plan: Plan, desktop: Desktop) -> Thing:
+def _desktop(plan: Plan, desktop: Desktop) -> Entity:
     spec, seat, hypervisor = desktop.spec, desktop.seat, plan.nodes[desktop.host].hypervisor
     assert hypervisor
     kept, storage = spec.persistent, hypervisor.storage
@@ -41,7 +41,7 @@ def _desktop(plan: Plan, desktop: Desktop) -> Thing:
     gpu = seat.share and f"{seat.share.model.name} {seat.gpu}"
     gpu = f"{gpu} at {seat.start}" if gpu and seat.start is not None else gpu
 
-    thing = Thing(Kind.DESKTOP, desktop.name, f"pool {desktop.pool}, {share}")
+    thing = Entity(Kind.DESKTOP, desktop.name, f"pool {desktop.pool}, {share}")
     thing.place = f"on {desktop.host}" + (f", {gpu}" if gpu else "")
     thing.removal = _SET_ASIDE if kept else _DELETED
     thing.note("pool", desktop.pool, NOTHING)

@@ -1,8 +1,8 @@
 """What all devices have."""
 
 from hetero_iac.changes.build import Build
+from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
-from hetero_iac.changes.things import Kind, Thing
 from hetero_iac.plan.model import Device
 from hetero_iac.spec.estate import State
 
@@ -19,9 +19,9 @@ _STATES = {
 }
 
 
-def device_thing(build: Build, kind: Kind, device: Device, description: str) -> Thing:
+def device_thing(build: Build, kind: Kind, device: Device, description: str) -> Entity:
     plan = build.plan
-    thing = Thing(kind, device.name, description, felt_at=[device.name])
+    thing = Entity(kind, device.name, description, felt_at=[device.name])
     thing.removal = _CUT_OFF if plan.links_of(device.name) else LIVE
     if plan.is_configured(device):
         thing.files = build.take_folder(f"hosts/{device.name}")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from hetero_iac.catalog.models import DpuModel
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import REPLACED, device_thing
+from hetero_iac.changes.entities import Entity, Kind, without
 from hetero_iac.changes.files import NEW_FIRMWARE, NEW_IMAGE
+from hetero_iac.changes.formatting import format_value
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
-from hetero_iac.changes.spelling import spelt
-from hetero_iac.changes.things import Kind, Thing, without
 from hetero_iac.plan.dpus.firmware import card_settings
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.dpus import Profile
@@ -21,7 +21,7 @@ _IPSEC_OFFLOAD = Effect(Impact.POWER_CYCLE, "a card turns IPsec offload on at a 
 _DISCONNECTED = Effect(Impact.LINK_FLAP, "NVMe connections are dropped")
 
 
-def dpus(build: Build) -> Iterator[Thing]:
+def dpus(build: Build) -> Iterator[Entity]:
     for dpu in build.plan.dpus.values():
         thing = device_thing(build, Kind.DPU, dpu, f"profile {dpu.profile}, {dpu.model.name}")
         thing.felt_at = [dpu.host]
@@ -30,11 +30,11 @@ def dpus(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def note_own_cards(thing: Thing, plan: Plan, node: Node) -> None:
+def note_own_cards(thing: Entity, plan: Plan, node: Node) -> None:
     """Those in `nic` mode, which are part of their node."""
     for fabric, name in {nic.fabric: nic.profile for nic in node.nics}.items():
         if profile := plan.profiles.get(name or ""):
-            card = Thing(Kind.DPU, profile.name)
+            card = Entity(Kind.DPU, profile.name)
             if profile.mode is DpuMode.NIC:
                 _note_profile(card, profile, profile.model)
             else:
@@ -42,7 +42,7 @@ def note_own_cards(thing: Thing, plan: Plan, node: Node) -> None:
             thing.facts |= {f"{fabric} card {key}": fact for key, fact in card.facts.items()}
 
 
-def _note_profile(thing: Thing, profile: Profile, model: DpuModel) -> None:
+def _note_profile(thing: Entity, profile: Profile, model: DpuModel) -> None:
     spec = profile.spec
     thing.note("model", model.name, REPLACED)
     thing.note("mode", profile.mode, NEW_FIRMWARE)
@@ -74,7 +74,7 @@ def _note_profile(thing: Thing, profile: Profile, model: DpuModel) -> None:
     thing.note("security.allow", None if security.allow is None else "only as listed", LIVE)
     for entry in security.allow or ():
         for port in entry.port or [None]:
-            what = f"{entry.protocol or 'any'} {spelt('port', port)}".strip()
+            what = f"{entry.protocol or 'any'} {format_value('port', port)}".strip()
             for source in entry.sources:
                 thing.note(f"security.allow {what} from {source}", "allowed", LIVE)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_thing
+from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
-from hetero_iac.changes.things import Kind, Thing
 from hetero_iac.diagnostics import counted
 from hetero_iac.plan.model import End, Link, Plan, Switch
 from hetero_iac.render.fabric.switches.intent import fec_of
@@ -24,12 +24,12 @@ _UNREAD = Effect(Impact.LINK_FLAP, "what `extra` does is not known, so it may ta
 _PARTITIONED = Effect(Impact.LINK_FLAP, "a port that leaves a partition loses its connections")
 
 
-def fabrics(build: Build) -> Iterator[Thing]:
+def fabrics(build: Build) -> Iterator[Entity]:
     """Sizes and pools are left out: they show as the switches, cables and addresses they give."""
     plan = build.plan
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         spec, links = network.spec, [link for link in plan.links if link.fabric == name]
-        thing = Thing(Kind.FABRIC, name, f"{spec.transport}, {spec.speed}G", removal=_UNPLUGGED)
+        thing = Entity(Kind.FABRIC, name, f"{spec.transport}, {spec.speed}G", removal=_UNPLUGGED)
         thing.felt_at = {link.nic.host for link in links if link.nic}
         thing.devices = {
             *thing.felt_at,
@@ -55,7 +55,7 @@ def fabrics(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def switches(build: Build) -> Iterator[Thing]:
+def switches(build: Build) -> Iterator[Entity]:
     plan = build.plan
     for switch in plan.switches.values():
         description = f"{switch.role} of {switch.fabric}, {switch.model.name}"
@@ -66,14 +66,14 @@ def switches(build: Build) -> Iterator[Thing]:
         thing.note("os", switch.os, Effect(Impact.DESTRUCTIVE, "installing another OS erases it"))
         upgrade = Effect(Impact.REBOOT, "you upgrade the OS, which reboots the switch")
         thing.note("version", switch.version, upgrade, leaving=NOTHING, first=NOTHING)
-        if plan.networks[switch.fabric].routed:
+        if plan.fabrics[switch.fabric].routed:
             thing.note("mtu", switch.mtu, NEW_MTU)
             thing.note("asn", switch.asn, _NEW_SESSIONS, own=True)
             thing.note("loopback", _address(switch.loopback), _NEW_SESSIONS, own=True)
             thing.place = f"AS {switch.asn}, {_address(switch.loopback)}"
         thing.note("failed_ports", ", ".join(sorted(switch.failed_ports)), NOTHING)
         thing.note("extra", _extras(switch), _UNREAD)
-        for peer in plan.networks[switch.fabric].peers:
+        for peer in plan.fabrics[switch.fabric].peers:
             if peer.end.device == switch.name:
                 address = _address(peer.address) or "unnumbered"
                 text = f"{peer.end.port}, {peer.speed}G, AS {peer.asn}, {address}"
@@ -81,27 +81,27 @@ def switches(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def cables(plan: Plan, other: Plan) -> Iterator[Thing]:
+def cables(plan: Plan, other: Plan) -> Iterator[Entity]:
     """Less those that the other plan has just so, which in a large fabric is nearly all."""
     same_fec = {
         name
-        for name, network in plan.networks.items()
-        if name in other.networks and other.networks[name].spec.fec == network.spec.fec
+        for name, network in plan.fabrics.items()
+        if name in other.fabrics and other.fabrics[name].spec.fec == network.spec.fec
     }
     unchanged = {link for link in other.links if link.fabric in same_fec}
     return (_cable(plan, other, link) for link in plan.links if link not in unchanged)
 
 
-def _cable(plan: Plan, other: Plan, link: Link) -> Thing:
+def _cable(plan: Plan, other: Plan, link: Link) -> Entity:
     """A cable is known by its lower end: a host's interface, or a switch's port."""
     a, b, nic = link.a, link.b, link.nic
     name = f"{nic.host} {nic.interface}" if nic else f"{a.device} {a.port}"
-    thing = Thing(Kind.CABLE, name, f"{link.fabric}, {link.speed}G")
+    thing = Entity(Kind.CABLE, name, f"{link.fabric}, {link.speed}G")
     thing.identity = None if nic else (a.device, a.position)
     thing.place = ", ".join(filter(None, (f"to {b.device} {b.port}", _address(link.a_address))))
     thing.removal = _UNPLUGGED
-    if plan.networks[link.fabric].routed:
-        thing.note("fec", fec_of(plan.networks[link.fabric], link.speed), _RETRAINED)
+    if plan.fabrics[link.fabric].routed:
+        thing.note("fec", fec_of(plan.fabrics[link.fabric], link.speed), _RETRAINED)
     lower = nic.host if nic else a.device
     # When a device goes, its cables' other ends only lose a neighbour.
     if lower in other.devices:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_thing
 from hetero_iac.changes.dpus import note_own_cards
+from hetero_iac.changes.entities import Entity, Kind, without
 from hetero_iac.changes.files import IDLE_FIRST, NEW_DRIVER
+from hetero_iac.changes.formatting import ranges
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
-from hetero_iac.changes.spelling import ranges
-from hetero_iac.changes.things import Kind, Thing, without
 from hetero_iac.plan.model import FpgaCards, Gpus, Node
 from hetero_iac.values.names import expand_names
 
@@ -19,7 +19,7 @@ _REINSTALLED = Effect(Impact.DESTRUCTIVE, "installing another hypervisor erases 
 _TAKEN_AT_BOOT = ("kernel", "vgpu_interface", "aperture")
 
 
-def nodes(build: Build) -> Iterator[Thing]:
+def nodes(build: Build) -> Iterator[Entity]:
     plan = build.plan
     for node in plan.nodes.values():
         cards = [f"{each.boards} x {each.model.name}" for each in node.gpus]
@@ -35,7 +35,7 @@ def nodes(build: Build) -> Iterator[Thing]:
         thing.note_all("", {"units": node.units, "power": node.power}, NOTHING)
         thing.note("pcie", node.pcie and str(node.pcie), NOTHING)
         thing.note("cards", cards, REPLACED)
-        own_mtus = [node.mtu for nic in node.nics if node.mtu != plan.networks[nic.fabric].spec.mtu]
+        own_mtus = [node.mtu for nic in node.nics if node.mtu != plan.fabrics[nic.fabric].spec.mtu]
         thing.note("mtu", next(iter(own_mtus), None), NEW_MTU)
         thing.note("nccl", plan.nccl_fabrics(node), LIVE)
         thing.note_all("gpudirect", plan.gpudirect_of(node), LIVE)
@@ -48,11 +48,11 @@ def nodes(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def domains(build: Build) -> Iterator[Thing]:
+def domains(build: Build) -> Iterator[Entity]:
     imex = Effect(Impact.LINK_FLAP, "IMEX restarts, which ends jobs that span the domain's nodes")
     for name, domain in build.plan.domains.items():
         hosts = domain.hosts
-        thing = Thing(Kind.DOMAIN, name, place=ranges(hosts), removal=imex)
+        thing = Entity(Kind.DOMAIN, name, place=ranges(hosts), removal=imex)
         thing.devices = thing.felt_at = hosts
         thing.note("kind", build.plan.spec.nvlink_domains[name].kind, NOTHING)
         thing.note("hosts", ranges(hosts), imex if domain.imex else LIVE)
@@ -60,15 +60,15 @@ def domains(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def racks(build: Build) -> Iterator[Thing]:
+def racks(build: Build) -> Iterator[Entity]:
     for pattern, rack in build.plan.spec.racks.items():
         for name in expand_names(pattern):
-            thing = Thing(Kind.RACK, name, addition=NOTHING, removal=NOTHING)
+            thing = Entity(Kind.RACK, name, addition=NOTHING, removal=NOTHING)
             thing.note_all("", rack, NOTHING)
             yield thing
 
 
-def _note_gpus(thing: Thing, gpus: Gpus) -> None:
+def _note_gpus(thing: Entity, gpus: Gpus) -> None:
     name = gpus.model.name
     thing.note(f"{name} driver", gpus.driver, NEW_DRIVER, leaving=NOTHING)
     by_layout = defaultdict(list)
@@ -79,7 +79,7 @@ def _note_gpus(thing: Thing, gpus: Gpus) -> None:
     thing.note(f"{name} MIG", "; ".join(layouts), IDLE_FIRST)
 
 
-def _note_fpgas(thing: Thing, cards: FpgaCards) -> None:
+def _note_fpgas(thing: Entity, cards: FpgaCards) -> None:
     name, spec = cards.model.name, cards.spec
     thing.note(f"{name} shell", cards.shell, _NEW_SHELL)
     thing.note(f"{name} xrt", spec.xrt, NEW_DRIVER, leaving=NOTHING)
@@ -87,7 +87,7 @@ def _note_fpgas(thing: Thing, cards: FpgaCards) -> None:
     thing.note(f"{name} flash", spec.flash, LIVE)
 
 
-def _note_hypervisor(thing: Thing, node: Node) -> None:
+def _note_hypervisor(thing: Entity, node: Node) -> None:
     if hypervisor := node.hypervisor:
         # KVM is only packages on the Linux that the node has anyway.
         effect = LIVE if node.runs_linux else _REINSTALLED

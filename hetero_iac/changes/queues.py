@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
+from hetero_iac.changes.entities import Entity, Kind, without
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
-from hetero_iac.changes.things import Kind, Thing, without
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts
 from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.render.schedulers.volcano import Part
@@ -15,9 +15,9 @@ _DELETED = Effect(Impact.DESTRUCTIVE, "jobs lose the queue that they are in")
 _ON_SUBMISSION = Effect(Impact.NONE, "a workload's files are yours to submit")
 
 
-def queues(build: Build) -> Iterator[Thing]:
+def queues(build: Build) -> Iterator[Entity]:
     for name, queue in build.plan.queues.items():
-        thing = Thing(Kind.QUEUE, name, f"on {queue.scheduler}", removal=_DELETED)
+        thing = Entity(Kind.QUEUE, name, f"on {queue.scheduler}", removal=_DELETED)
         file_name = Part("Queue", name, {}, queue.depth - 1).file_name
         thing.files = build.take_file(f"kubernetes/{queue.scheduler}/{file_name}")
         thing.note("scheduler", queue.scheduler, _DELETED)
@@ -40,10 +40,10 @@ def queues(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def schedulers(build: Build) -> Iterator[Thing]:
+def schedulers(build: Build) -> Iterator[Entity]:
     for name, cluster in build.plan.clusters.items():
         spec = cluster.spec
-        thing = Thing(Kind.SCHEDULER, name, spec.kind, removal=_DELETED)
+        thing = Entity(Kind.SCHEDULER, name, spec.kind, removal=_DELETED)
         thing.files = build.take_folder(f"kubernetes/{name}")
         thing.note("kind", spec.kind, _DELETED)
         thing.note("context", None if spec.controller else cluster.context, _DELETED)
@@ -54,9 +54,9 @@ def schedulers(build: Build) -> Iterator[Thing]:
         yield thing
 
 
-def workloads(build: Build) -> Iterator[Thing]:
+def workloads(build: Build) -> Iterator[Entity]:
     for job in build.plan.jobs:
-        thing = Thing(Kind.WORKLOAD, job.name, f"{job.spec.engine} in {job.queue}")
+        thing = Entity(Kind.WORKLOAD, job.name, f"{job.spec.engine} in {job.queue}")
         thing.addition = thing.removal = _ON_SUBMISSION
         thing.files = build.take_folder(f"workloads/{job.name}")
         resolved = {

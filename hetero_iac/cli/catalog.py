@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Entry, ServerModel, SwitchModel
@@ -12,12 +12,12 @@ from hetero_iac.cli.tables import Rows, print_table, print_title
 from hetero_iac.diagnostics import UsageError, closest, quoted
 from hetero_iac.values.quantities import memory_text
 
-_SHELVES: dict[str, Shelf[Any]] = {
-    "GPU": Shelf("gpus", GpuModel, {}),
-    "FPGA": Shelf("fpgas", FpgaModel, {}),
-    "Server": Shelf("servers", ServerModel, {}),
-    "Switch": Shelf("switches", SwitchModel, {}),
-    "DPU": Shelf("dpus", DpuModel, {}),
+_SHELVES: dict[str, ModelCatalog[Any]] = {
+    "GPU": ModelCatalog("gpus", GpuModel, {}),
+    "FPGA": ModelCatalog("fpgas", FpgaModel, {}),
+    "Server": ModelCatalog("servers", ServerModel, {}),
+    "Switch": ModelCatalog("switches", SwitchModel, {}),
+    "DPU": ModelCatalog("dpus", DpuModel, {}),
 }
 
 

@@ -27,7 +27,7 @@ def print_plan(plan: Plan) -> None:
 
 
 def _tiers(plan: Plan) -> Rows:
-    for fabric in plan.networks:
+    for fabric in plan.fabrics:
         for role in (Role.LEAF, Role.SPINE, Role.CORE):
             if not (switches := plan.switches_of(fabric, role)):
                 continue
@@ -44,7 +44,7 @@ def _tiers(plan: Plan) -> Rows:
 
 
 def _classes(plan: Plan) -> Rows:
-    for fabric, network in plan.networks.items():
+    for fabric, network in plan.fabrics.items():
         for each in network.classes:
             share = "strict" if each.strict else f"{each.share}%"
             yield (

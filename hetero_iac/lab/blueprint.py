@@ -56,9 +56,9 @@ def with_stand_ins(plan: Plan) -> Plan:
         switches={**plan.switches, **stand_ins},
         nodes={name: _on_kvm(node) for name, node in plan.nodes.items()},
         links=tuple(link._replace(a=renamed(link.a), b=renamed(link.b)) for link in plan.links),
-        networks={
+        fabrics={
             name: replace(each, peers=tuple(p._replace(end=renamed(p.end)) for p in each.peers))
-            for name, each in plan.networks.items()
+            for name, each in plan.fabrics.items()
         },
     )
 
@@ -104,7 +104,7 @@ def blueprint_of(real: Plan) -> Blueprint:
         notes=_notes(real),
     )
     for link in plan.links:
-        if not plan.networks[link.fabric].routed:
+        if not plan.fabrics[link.fabric].routed:
             continue
         blueprint.cables.append((link.a.device, link.a.port, link.b.device, link.b.port))
         if link.nic and link.a.device in plan.dpus:
@@ -113,7 +113,7 @@ def blueprint_of(real: Plan) -> Blueprint:
             blueprint.fixtures.append((dpu.name, "stock-bridge", arm.bridge, arm.uplink, arm.host))
             if plan.profiles[dpu.profile].spec.storage.snap:
                 blueprint.cables.append((dpu.name, arm.own, dpu.name, arm.own_representor))
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         for peer in network.peers:
             switch, port = peer.end[:2]
             blueprint.cables.append((switch, port, switch, f"to-{port}"))
@@ -140,7 +140,7 @@ def _kind(plan: Plan, device: Device) -> Kind | None:
         return "hypervisor" if device.hypervisor else "node"
     if isinstance(device, Dpu):
         return "dpu"
-    return "switch" if plan.networks[plan.switches[device.name].fabric].routed else None
+    return "switch" if plan.fabrics[plan.switches[device.name].fabric].routed else None
 
 
 def _notes(plan: Plan) -> list[str]:
@@ -151,7 +151,7 @@ def _notes(plan: Plan) -> list[str]:
     ]
     others = {n.hypervisor.kind for n in plan.nodes.values() if n.hypervisor and not n.runs_linux}
     notes += [f"KVM stands in for {kind}" for kind in sorted(others)]
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         if not network.routed:
             notes.append(f"the InfiniBand fabric {name} is left out")
         if network.peers:

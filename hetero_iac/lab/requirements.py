@@ -49,7 +49,7 @@ KUBERNETES_PACKAGES = {
 
 def check_size(plan: Plan) -> None:
     devices = len(kinds(plan))
-    links = sum(plan.networks[link.fabric].routed for link in plan.links)
+    links = sum(plan.fabrics[link.fabric].routed for link in plan.links)
     if devices > MOST_DEVICES or links > MOST_LINKS:
         raise UsageError(
             f"this estate has {devices:,} devices and {links:,} links, and a lab takes at most "

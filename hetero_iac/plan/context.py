@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Entry, ServerModel, SwitchModel
@@ -27,11 +27,11 @@ class Planning:
         """What has to stay where it is."""
         self.allocated = Lock()
         self.shortfalls: list[Shortfall] = []
-        self.switch_models = Shelf("switches", SwitchModel, spec.catalog.switches)
-        self.server_models = Shelf("servers", ServerModel, spec.catalog.servers)
-        self.gpu_models = Shelf("gpus", GpuModel, spec.catalog.gpus)
-        self.fpga_models = Shelf("fpgas", FpgaModel, spec.catalog.fpgas)
-        self.dpu_models = Shelf("dpus", DpuModel, spec.catalog.dpus)
+        self.switch_models = ModelCatalog("switches", SwitchModel, spec.catalog.switches)
+        self.server_models = ModelCatalog("servers", ServerModel, spec.catalog.servers)
+        self.gpu_models = ModelCatalog("gpus", GpuModel, spec.catalog.gpus)
+        self.fpga_models = ModelCatalog("fpgas", FpgaModel, spec.catalog.fpgas)
+        self.dpu_models = ModelCatalog("dpus", DpuModel, spec.catalog.dpus)
         self.freed = reallocation.names if reallocation else frozenset[str]()
         self._reallocation = reallocation
         self._declared: dict[tuple[str, str], Origin] = {}
@@ -52,7 +52,7 @@ class Planning:
         if move.names and not (self._reallocation and self._reallocation.permits_moves_in(scope)):
             self.record(move)
 
-    def model(self, shelf: Shelf[E], kind: str, name: str, origin: Origin) -> E | None:
+    def model(self, shelf: ModelCatalog[E], kind: str, name: str, origin: Origin) -> E | None:
         model = shelf.get(name)
         if model is None:
             self.record(UnknownModel(origin, kind, name, list(shelf)))

@@ -141,7 +141,7 @@ def plan_document(plan: Plan) -> PlanDocument:
                 "speed_gbps": peer.speed,
                 "end": _end(peer.end, peer.address),
             }
-            for name, network in sorted(plan.networks.items())
+            for name, network in sorted(plan.fabrics.items())
             for peer in network.peers
         ],
         "desktops": [_desktop(plan, each) for each in sorted(plan.desktops, key=lambda d: d.name)],
@@ -229,7 +229,7 @@ def _desktop(plan: Plan, desktop: Desktop) -> DesktopEntry:
 def _link(plan: Plan, link: Link) -> LinkEntry:
     nic: NicEntry | None = None
     if link.nic:
-        rail = link.nic.position % plan.networks[link.fabric].rails
+        rail = link.nic.position % plan.fabrics[link.fabric].rails
         nic = {"host": link.nic.host, "interface": link.nic.interface, "rail": rail}
     return {
         "fabric": link.fabric,

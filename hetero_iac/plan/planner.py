@@ -36,7 +36,7 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
     jobs = tuple(queue_planner.jobs(queues))
     return Plan(
         spec=spec,
-        networks=networks,
+        fabrics=networks,
         switches=switches,
         nodes=nodes,
         dpus=dpus,

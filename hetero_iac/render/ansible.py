@@ -111,7 +111,7 @@ def _groups(plan: Plan, device: Device) -> Iterator[str]:
                 yield from [_WITH_IPSEC] if _ipsec_keys(plan, device) else []
             if device.hypervisor:
                 yield _HYPERVISORS
-            if any(device.name in each.spec.subnet_managers for each in plan.networks.values()):
+            if any(device.name in each.spec.subnet_managers for each in plan.fabrics.values()):
                 yield _SUBNET_MANAGERS
 
 

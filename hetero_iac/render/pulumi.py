@@ -118,7 +118,7 @@ def _parts(plan: Plan, device: Device) -> tuple[str, ...]:
 
 def _routing(plan: Plan, switches: list[Resource]) -> Iterator[Resource]:
     """A session needs both its ends, so all are read back together, whenever any switch changes."""
-    for fabric in sorted(plan.networks):
+    for fabric in sorted(plan.fabrics):
         if members := [each for each in switches if plan.switches[each.name].fabric == fabric]:
             combined = digest(as_json([each.properties for each in members]))
             names = tuple(each.name for each in members)

@@ -1,12 +1,12 @@
 import pytest
 import yaml
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.models import Os, SwitchModel
 from tests.backends.judges.sonic import HWSKUS, hwsku, platform_cages
 from tests.support.needs import shared
 
-SWITCHES = Shelf("switches", SwitchModel, {})
+SWITCHES = ModelCatalog("switches", SwitchModel, {})
 NETBOX = {
     "SN3700": "SN3700.yml",
     "SN4700": "SN4700.yml",

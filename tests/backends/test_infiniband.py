@@ -83,7 +83,7 @@ def test_opensm_routes_the_plan_with_ftree(spec, tmp_path):
     assert "SUBNET UP" in log
     assert "PARSE ERROR" not in log
     assert "Loading Cached Option:sm_priority = 15" in log
-    assert is_fat_tree(planned(spec), planned(spec).networks["net"])
+    assert is_fat_tree(planned(spec), planned(spec).fabrics["net"])
 
 
 @pytest.mark.tools
@@ -109,7 +109,7 @@ def test_ftree_is_not_demanded_of_a_plan_that_it_cannot_route(spec, tmp_path):
     log = simulate(spec, tmp_path)
     assert "SUBNET UP" in log
     assert "ftree tables configured" not in log
-    assert not is_fat_tree(planned(spec), planned(spec).networks["net"])
+    assert not is_fat_tree(planned(spec), planned(spec).fabrics["net"])
 
 
 def test_the_first_manager_is_the_master():

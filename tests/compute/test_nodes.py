@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.plan.nodes.mig import additions, profiles_of, solve
 from hetero_iac.plan.nodes.scale_up import bandwidths
@@ -12,7 +12,7 @@ from tests.support.needs import need_programs, need_root, shared
 from tests.support.specs import NVL, ON_SLURM
 from tests.support.workspace import edited, example
 
-SHELF = Shelf("gpus", GpuModel, {})
+SHELF = ModelCatalog("gpus", GpuModel, {})
 MIG_BOARDS = [board for board in map(SHELF.get, SHELF) if board.mig]
 COMPUTE = example("campus.yaml")
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from playbooks.plugin_utils.hetero_hypervisors.driver import is_same_type
@@ -165,7 +165,7 @@ class TestHyperV:
 
 @pytest.mark.parametrize("board", ["T4", "RTX-6000-Ada", "RTX-PRO-6000"])
 def test_a_vgpu_type_matches_the_hosts_name_for_it_and_no_other(board):
-    names = [each.full_name for each in vgpu_types(Shelf("gpus", GpuModel, {}).get(board))]
+    names = [each.full_name for each in vgpu_types(ModelCatalog("gpus", GpuModel, {}).get(board))]
     on_esxi = [name.lower().replace(" ", "_").replace("grid", "nvidia") for name in names]
     for name, spelling in zip(names, on_esxi, strict=True):
         assert [each for each in on_esxi if is_same_type(each, name)] == [spelling]

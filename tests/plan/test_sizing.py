@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from hetero_iac.catalog import Shelf
+from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.models import Os, SwitchModel
 from hetero_iac.plan.fabric.qos import pfc_headroom
 from hetero_iac.plan.model.front_panel import Panel, Port
@@ -10,7 +10,7 @@ from tests.support.needs import EXAMPLES
 from tests.support.specs import fabric, group, infiniband
 from tests.support.workspace import edited
 
-SWITCHES = Shelf("switches", SwitchModel, {})
+SWITCHES = ModelCatalog("switches", SwitchModel, {})
 
 
 def census(plan):

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from hetero_iac.changes.files import effect_of_file
+from hetero_iac.changes.formatting import ranges
 from hetero_iac.changes.impact import Impact
-from hetero_iac.changes.spelling import ranges
 from hetero_iac.changes.versions import plan_versions
 from hetero_iac.review.diff.document import as_document
 from hetero_iac.review.diff.groups import make_diff

@@ -45,7 +45,7 @@ def rows(path):
 
 def listed(spec, plan):
     """The same estate, with the report's list in place of its generated wiring."""
-    changes = {f"fabrics.{name}.cables": "out/cables.csv" for name in plan.networks}
+    changes = {f"fabrics.{name}.cables": "out/cables.csv" for name in plan.fabrics}
     for switch in plan.switches.values():
         key = f"fabrics.{switch.fabric}.{switch.role}"
         changes.setdefault(f"{key}.names", []).append(switch.name)

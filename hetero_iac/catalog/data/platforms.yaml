@@ -9,27 +9,27 @@
 cumulus:
   title: Cumulus
   ports: &swp {whole: "swp{cage}", split: "swp{cage}s{part}"}
-  most_mtu: 9216
-  most_paths: 128  # NVUE takes 256 from 5.15; 128 holds for every release
+  max_mtu: 9216
+  max_ecmp_paths: 128  # NVUE takes 256 from 5.15; 128 holds for every release
   adaptive_routing: true
 sonic:
   title: SONiC
   ports: {whole: "Ethernet{panel_lane}"}
-  most_mtu: 9216
-  most_paths: 256
+  max_mtu: 9216
+  max_ecmp_paths: 256
 eos:
   title: EOS
   ports: {whole: "Ethernet{cage}/{lane}", single_lane: "Ethernet{cage}"}
-  most_mtu: 9214
-  most_paths: 128
+  max_mtu: 9214
+  max_ecmp_paths: 128
   node_exporter: false
 frr:
   title: FRR
   ports: *swp
-  most_mtu: 9216
-  most_paths: 64  # a build-time limit, which the distributions' packages set to this or more
+  max_mtu: 9216
+  max_ecmp_paths: 64  # a build-time limit, which the distributions' packages set to this or more
 mlnx-os:  # InfiniBand: the subnet manager programs it, so it has no back end
   title: MLNX-OS
   ports: {whole: "IB1/{cage}", split: "IB1/{cage}/{halves}"}
-  most_mtu: 4096
-  most_paths: 1
+  max_mtu: 4096
+  max_ecmp_paths: 1

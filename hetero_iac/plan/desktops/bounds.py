@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from hetero_iac.plan.desktops.rooms import Demand, Room, Rooms
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Rooms
 from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
 
 _ROUNDING = 1e-6
@@ -50,7 +50,7 @@ def most_that_fit(most: int, could: Callable[[int], bool], does: Callable[[int],
     return most - first_that(range(most, 0, -1), could, does)
 
 
-def _most_seats(room: Room, demand: Demand) -> int:
+def _most_seats(room: HostCapacity, demand: Demand) -> int:
     if not (shares := demand.options[room.name]):
         return room.holds(demand)
     seats = sum(_seats_left(load, s) for s in shares for load in room.gpus[s.model.name])

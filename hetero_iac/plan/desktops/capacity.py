@@ -8,8 +8,8 @@ from typing import Literal
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.desktops.bounds import first_that, may_fit, most_that_fit
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
 from hetero_iac.plan.desktops.packing import pack
-from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import free_starts
 from hetero_iac.plan.shortfalls import DesktopsDoNotFit
@@ -20,7 +20,7 @@ class Capacity:
 
     def __init__(self, nodes: Sequence[Node], *, less_spares: bool) -> None:
         self._nodes = {node.name: node for node in nodes}
-        self._rooms = {node.name: Room.of(node) for node in nodes}
+        self._rooms = {node.name: HostCapacity.of(node) for node in nodes}
         self._losses = list(_losses(nodes)) if less_spares else [frozenset[str]()]
 
     def fits(self, demands: Sequence[Demand]) -> bool:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from hetero_iac.plan.desktops.bounds import may_fit
-from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
 from hetero_iac.plan.desktops.search import search
 from hetero_iac.plan.model import Seat
 from hetero_iac.plan.model.gpu_shares import Share, free_starts
@@ -68,7 +68,7 @@ def _greedy(
     return packing, None
 
 
-def _seats(rooms: list[Room], demand: Demand, style: _Style) -> Iterator[Seat]:
+def _seats(rooms: list[HostCapacity], demand: Demand, style: _Style) -> Iterator[Seat]:
     """Takes and yields seats for as long as it is asked to."""
     spread = style is not _Style.FIRST_FIT
     if not any(demand.options.values()):
@@ -88,7 +88,7 @@ def _seats(rooms: list[Room], demand: Demand, style: _Style) -> Iterator[Seat]:
             yield from islice(seats, 1 if style is _Style.BY_DESKTOP else None)
 
 
-def _open_gpus(room: Room, share: Share) -> list[int]:
+def _open_gpus(room: HostCapacity, share: Share) -> list[int]:
     """Those in use first."""
     loads = room.gpus[share.model.name]
     return sorted(
@@ -96,7 +96,7 @@ def _open_gpus(room: Room, share: Share) -> list[int]:
     )
 
 
-def _fill(room: Room, demand: Demand, share: Share, index: int) -> Iterator[Seat]:
+def _fill(room: HostCapacity, demand: Demand, share: Share, index: int) -> Iterator[Seat]:
     loads = room.gpus[share.model.name]
     while (starts := free_starts(loads[index], share)) and room.take(
         demand, seat := Seat(room.name, index, share, starts[0])
@@ -105,8 +105,8 @@ def _fill(room: Room, demand: Demand, share: Share, index: int) -> Iterator[Seat
 
 
 def _in_turn(
-    rooms: list[Room], demand: Demand, spread: bool, share: Share | None = None
-) -> Iterator[Room]:
+    rooms: list[HostCapacity], demand: Demand, spread: bool, share: Share | None = None
+) -> Iterator[HostCapacity]:
     """Again and again the roomiest, or the first, of the rooms that can take one more."""
 
     def entry(index: int) -> tuple[int, int]:

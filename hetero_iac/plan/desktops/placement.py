@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.capacity import Capacity
+from hetero_iac.plan.desktops.host_capacity import HostCapacity
 from hetero_iac.plan.desktops.pools import Pool
-from hetero_iac.plan.desktops.rooms import Room
 from hetero_iac.plan.desktops.seating import Unit, seat_all
 from hetero_iac.plan.lock.records import LockedSeat, token
 from hetero_iac.plan.model import Node, Seat
@@ -36,7 +36,9 @@ class Placement:
         if has_spares and self._record_shortfalls(Capacity(self._hosts, less_spares=True)):
             return {}
         units = [unit for pool in self._pools for unit in self._units(pool)]
-        seats = seat_all({node.name: Room.of(node) for node in self._hosts}, units, self._closed)
+        seats = seat_all(
+            {node.name: HostCapacity.of(node) for node in self._hosts}, units, self._closed
+        )
         if seats is None:
             self._explain(units)
             return {}

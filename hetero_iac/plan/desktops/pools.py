@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
+from hetero_iac.plan.desktops.host_capacity import Demand
 from hetero_iac.plan.desktops.options import Shares, wish_of
-from hetero_iac.plan.desktops.rooms import Demand
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.shortfalls import NoGpuServes

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import prod
 from operator import add, le
 
-from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
 from hetero_iac.plan.model import Seat
 from hetero_iac.plan.model.gpu_shares import Load, free_starts
 
@@ -52,7 +52,7 @@ class _Search:
                 return ways[self._wanted]
         return None
 
-    def _of_host(self, room: Room) -> _Ways:
+    def _of_host(self, room: HostCapacity) -> _Ways:
         served = {i: d for i, d in enumerate(self._demands) if room.name in d.options}
         charges = {index: room.charge(demand) for index, demand in served.items()}
 
@@ -73,7 +73,7 @@ class _Search:
         return ways
 
     def _of_gpu(
-        self, room: Room, served: dict[int, Demand], model: str, gpu: int, held: Load
+        self, room: HostCapacity, served: dict[int, Demand], model: str, gpu: int, held: Load
     ) -> _Ways:
         """Adds shares in the order of their starts, so only the last one's place matters."""
         ways = dict(self._nothing)
@@ -97,7 +97,7 @@ class _Search:
         return ways
 
     def _additions(
-        self, room: Room, served: dict[int, Demand], model: str, gpu: int, load: Load
+        self, room: HostCapacity, served: dict[int, Demand], model: str, gpu: int, load: Load
     ) -> Iterator[tuple[int, Seat]]:
         for index, demand in served.items():
             for share in demand.options[room.name]:

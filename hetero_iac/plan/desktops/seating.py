@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hetero_iac.plan.desktops.bounds import may_fit
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
 from hetero_iac.plan.desktops.packing import pack
-from hetero_iac.plan.desktops.rooms import Demand, Packing, Room, Rooms
 from hetero_iac.plan.model import Seat
 
 _Spot = tuple[str, str, int]
@@ -79,7 +79,7 @@ def _attempt(
     return None if packing is None else seats | _matched(groups, packing)
 
 
-def _stays(room: Room, unit: Unit, locked: Seat) -> bool:
+def _stays(room: HostCapacity, unit: Unit, locked: Seat) -> bool:
     complete = bool(locked.share) == bool(unit.demand.options[room.name])
     return complete and room.take(unit.demand, locked)
 

@@ -1,7 +1,7 @@
 """The mlxconfig settings that a profile and its fabrics imply."""
 
 from hetero_iac.catalog.models import DpuModel
-from hetero_iac.plan.model import Network
+from hetero_iac.plan.model import PlannedFabric
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.spec.dpus import DpuMode
 
@@ -24,7 +24,7 @@ def card_settings(profile: Profile, model: DpuModel) -> Settings:
     return settings
 
 
-def port_settings(network: Network) -> Settings:
+def port_settings(network: PlannedFabric) -> Settings:
     """Without the ending that names the port."""
     return {"LINK_TYPE": "2" if network.routed else "1"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hetero_iac.plan.fabric.qos import ROCE, STORAGE
-from hetero_iac.plan.model import Link, Network, Node, Plan, TrafficClass
+from hetero_iac.plan.model import Link, Node, Plan, PlannedFabric, TrafficClass
 from hetero_iac.plan.model.dpus import Portal, Profile
 from hetero_iac.spec.dpus.storage import NvmeOf, NvmeTransport
 from hetero_iac.spec.estate import State
@@ -47,7 +47,7 @@ def working_paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
             yield path
 
 
-def storage_class(network: Network, nvme: NvmeOf) -> TrafficClass | None:
+def storage_class(network: PlannedFabric, nvme: NvmeOf) -> TrafficClass | None:
     """The one called `storage`; without one, RDMA travels with the rest of RoCE."""
     own = network.traffic_class(STORAGE)
     return own or (network.traffic_class(ROCE) if nvme.transport is NvmeTransport.RDMA else None)

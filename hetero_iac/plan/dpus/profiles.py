@@ -6,7 +6,7 @@ from ipaddress import IPv4Network
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
-from hetero_iac.plan.model import Link, Network, Node
+from hetero_iac.plan.model import Link, Node, PlannedFabric
 from hetero_iac.plan.model.dpus import Permit, Portal, Profile
 from hetero_iac.spec.dpus.security import Allow, is_prefix
 from hetero_iac.spec.dpus.storage import NvmeOf
@@ -18,7 +18,7 @@ class ProfilePlanner:
         self,
         planning: Planning,
         nodes: Mapping[str, Node],
-        networks: Mapping[str, Network],
+        networks: Mapping[str, PlannedFabric],
         links: tuple[Link, ...],
     ) -> None:
         self._planning, self._networks = planning, networks

@@ -8,12 +8,12 @@ from hetero_iac.plan.fabric.design import Wired, design_of
 from hetero_iac.plan.fabric.numbering import number
 from hetero_iac.plan.fabric.wiring import wire
 from hetero_iac.plan.lock.records import Lock, LockedLink, LockedNic
-from hetero_iac.plan.model import Link, Network, Node, Switch
+from hetero_iac.plan.model import Link, Node, PlannedFabric, Switch
 
 
 def plan_fabrics(
     planning: Planning, nodes: Mapping[str, Node]
-) -> tuple[dict[str, Network], dict[str, Switch], tuple[Link, ...]]:
+) -> tuple[dict[str, PlannedFabric], dict[str, Switch], tuple[Link, ...]]:
     fabrics: list[Wired] = []
     for name in planning.spec.fabrics:
         if not (design := design_of(planning, name, nodes)):

@@ -71,7 +71,7 @@ class Design:
     def switch_mtu(self) -> int:
         """The most that every tier can run, so that both ends of each link agree."""
         systems = {level.panel.os for level in self.levels.values()} - {Os.MLNX_OS}
-        return min(platform(os).most_mtu for os in systems or {Os.MLNX_OS})
+        return min(platform(os).max_mtu for os in systems or {Os.MLNX_OS})
 
     @cached_property
     def locked_nics(self) -> dict[tuple[str, str], LockedNic]:

@@ -11,7 +11,7 @@ from hetero_iac.plan.fabric.design import Wired
 from hetero_iac.plan.fabric.external import plan_peers
 from hetero_iac.plan.fabric.pools import NumberSpace
 from hetero_iac.plan.fabric.qos import class_table
-from hetero_iac.plan.model import Link, Network, Role, Switch
+from hetero_iac.plan.model import Link, PlannedFabric, Role, Switch
 from hetero_iac.plan.shortfalls import MustMove, PoolTooSmall
 from hetero_iac.spec.fabric import Peering, Transport
 from hetero_iac.values.network import link_prefix, span_of, summarize
@@ -48,7 +48,7 @@ class _Demand:
         return any(value in span for span in self.spans)
 
 
-def number(planning: Planning, fabrics: list[Wired]) -> dict[str, Network]:
+def number(planning: Planning, fabrics: list[Wired]) -> dict[str, PlannedFabric]:
     """Number the fabrics' switches and links in place. Values are unique across the estate."""
     asns = NumberSpace(planning.locked.asn_marks)
     addresses = NumberSpace(planning.locked.address_marks)
@@ -176,7 +176,7 @@ def _apply(demand: _Demand) -> None:
             switches[str(key)] = replace(switches[str(key)], loopback=value)
 
 
-def _network(fabric: Wired) -> Network:
+def _network(fabric: Wired) -> PlannedFabric:
     design = fabric.design
     spec = design.spec
     spans = [span_of(prefix) for prefix in spec.addresses.hosts]
@@ -186,7 +186,7 @@ def _network(fabric: Wired) -> Network:
         if link.nic and link.a_address and not any(link.a_address in span for span in spans)
     )
     behind_peers = (prefix for peer in spec.external.values() for prefix in peer.prefixes)
-    return Network(
+    return PlannedFabric(
         name=design.name,
         spec=spec,
         rails=design.rails,

@@ -53,7 +53,7 @@ class Outage:
 
     @cached_property
     def reach(self) -> dict[str, Reach]:
-        return {fabric: self._reach(fabric) for fabric in self.plan.networks}
+        return {fabric: self._reach(fabric) for fabric in self.plan.fabrics}
 
     @cached_property
     def isolated(self) -> set[str]:

@@ -13,7 +13,7 @@ from hetero_iac.plan.model.devices import (
     Role,
     Switch,
 )
-from hetero_iac.plan.model.fabric import Link, Network, Peer, TrafficClass
+from hetero_iac.plan.model.fabric import Link, Peer, PlannedFabric, TrafficClass
 from hetero_iac.plan.model.plan import Plan
 
 __all__ = [
@@ -25,11 +25,11 @@ __all__ = [
     "FpgaCards",
     "Gpus",
     "Link",
-    "Network",
     "Nic",
     "Node",
     "Peer",
     "Plan",
+    "PlannedFabric",
     "PoolPlan",
     "Role",
     "Seat",

@@ -71,7 +71,7 @@ class TrafficClass(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Network:
+class PlannedFabric:
     """A fabric as planned. Compared by identity, so that back ends can remember its settings."""
 
     name: str

@@ -17,7 +17,7 @@ from hetero_iac.plan.model.devices import (
     Switch,
 )
 from hetero_iac.plan.model.dpus import Profile
-from hetero_iac.plan.model.fabric import Link, Network
+from hetero_iac.plan.model.fabric import Link, PlannedFabric
 from hetero_iac.plan.model.schedulers import Cluster, Domain, Job, Queue
 from hetero_iac.plan.shortfalls import Shortfall
 from hetero_iac.spec.accelerators import GpuDirect
@@ -30,7 +30,7 @@ S = TypeVar("S", bound=Shortfall)
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     spec: Spec
-    networks: Mapping[str, Network]
+    fabrics: Mapping[str, PlannedFabric]
     """The fabrics that could be wired."""
     switches: Mapping[str, Switch]
     nodes: Mapping[str, Node]
@@ -104,7 +104,7 @@ class Plan:
 
     def is_configured(self, device: Device) -> bool:
         """InfiniBand switches have nothing to set: the subnet manager programs them."""
-        passive = isinstance(device, Switch) and not self.networks[device.fabric].routed
+        passive = isinstance(device, Switch) and not self.fabrics[device.fabric].routed
         return device.contacted and not passive
 
     def nccl_fabrics(self, node: Node) -> list[str]:
@@ -142,7 +142,7 @@ class Plan:
             yield queue
 
     def mtu_of(self, nic: Nic) -> int:
-        return self.nodes[nic.host].mtu or self.networks[nic.fabric].spec.mtu
+        return self.nodes[nic.host].mtu or self.fabrics[nic.fabric].spec.mtu
 
     @cached_property
     def _links_by_device(self) -> dict[str, list[Link]]:

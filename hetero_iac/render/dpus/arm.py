@@ -32,7 +32,7 @@ def render_dpu(plan: Plan, dpu: Dpu) -> Rendered:
     files = arm_card(plan, dpu, links) | _add_services(boot, profile)
     for link in links:
         files |= _add_bridge(boot, plan, profile, link)
-        add_port_qos(boot, plan.networks[link.fabric], link.a.port, link.length, profile)
+        add_port_qos(boot, plan.fabrics[link.fabric], link.a.port, link.length, profile)
         add_port_health(boot, plan, link)
         boot.add(Section.HEALTH, "The card's switch", "owns_the_switch", link.a.port)
     if profile.spec.storage.snap and boot.headings(Section.STORAGE):

@@ -18,7 +18,7 @@ def arm_card(plan: Plan, dpu: Dpu, links: list[Link]) -> Files:
     ports = {
         f"{key}_P{ArmPort.of(link).number + 1}": value
         for link in links
-        for key, value in port_settings(plan.networks[link.fabric]).items()
+        for key, value in port_settings(plan.fabrics[link.fabric]).items()
     }
     card = _card(dpu.name, profile, dpu.model, links[0], ports) if links else None
     return {CARDS_FILE: as_json({"cards": [card] if card else []})}
@@ -33,7 +33,7 @@ def host_cards(plan: Plan, node: Node) -> Files:
     """An entry for each port: only the host knows which of them share a card."""
     cards = []
     for profile, link in links_in_nic_mode(plan, node):
-        own = port_settings(plan.networks[link.fabric])
+        own = port_settings(plan.fabrics[link.fabric])
         ports = {f"{key}_P?": value for key, value in own.items()}
         cards.append(_card(f"the card of {link.a.port}", profile, profile.model, link, ports))
     return {CARDS_FILE: as_json({"cards": cards})} if cards else {}

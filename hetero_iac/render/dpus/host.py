@@ -22,7 +22,7 @@ def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
     assert boot
     rendered.own.update(host_cards(plan, node))
     for _, link in links_in_nic_mode(plan, node):
-        if plan.networks[link.fabric].routed:
+        if plan.fabrics[link.fabric].routed:
             add_port_health(boot, plan, link)
     for profile in plan.profiles_of(node):
         spec = profile.spec
@@ -69,7 +69,7 @@ def _add_initiator(boot: BootScript, plan: Plan, profile: Profile, node: Node) -
     for link, portal in working_paths_of(plan, profile, node.name):
         assert link.a_address is not None
         ends = (address_text(portal.address), nvme.port, address_text(link.a_address))
-        chosen = storage_class(plan.networks[link.fabric], nvme)
+        chosen = storage_class(plan.fabrics[link.fabric], nvme)
         marking = [type_of_service(chosen)] if chosen else []
         boot.add(Section.STORAGE, heading, "nvme_path", nvme.nqn, nvme.transport, *ends, *marking)
     boot.add(Section.STORAGE, heading, "path_policy", nvme.nqn, nvme.multipath)

@@ -40,7 +40,7 @@ def add_snap_port(boot: BootScript, plan: Plan, profile: Profile, link: Link) ->
         words = ("snap_path", nvme.nqn, nvme.transport, portal, nvme.port, source)
         boot.add(Section.STORAGE, "SNAP's paths to the portals", *words)
     requests = answers = f"udp,tp_dst={ROCE_PORT}"
-    chosen, marking = storage_class(plan.networks[link.fabric], nvme), ""
+    chosen, marking = storage_class(plan.fabrics[link.fabric], nvme), ""
     if nvme.transport is NvmeTransport.TCP:
         requests, answers = f"tcp,tp_dst={nvme.port}", f"tcp,tp_src={nvme.port}"
         marking = f"set_field:{chosen.dscp}->ip_dscp," if chosen else ""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from hetero_iac.plan.model import Network, Node, Plan, Role
+from hetero_iac.plan.model import Node, Plan, PlannedFabric, Role
 from hetero_iac.render.boot import Section
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files, as_json, fill, static
@@ -16,7 +16,7 @@ def add_subnet_managers(rendered: Rendered, plan: Plan, node: Node) -> None:
     """One OpenSM for each fabric that the node manages."""
     networks = [
         network
-        for _, network in sorted(plan.networks.items())
+        for _, network in sorted(plan.fabrics.items())
         if node.name in network.spec.subnet_managers
     ]
     if not networks:
@@ -42,7 +42,7 @@ def add_subnet_managers(rendered: Rendered, plan: Plan, node: Node) -> None:
     rendered.own["etc/hetero-iac/subnet-managers.json"] = as_json(managers)
 
 
-def is_fat_tree(plan: Plan, network: Network) -> bool:
+def is_fat_tree(plan: Plan, network: PlannedFabric) -> bool:
     """Whether `ftree` must accept the fabric: it wants the switches of a tier wired alike."""
     shapes = defaultdict(set)
     for switch in plan.switches_of(network.name):
@@ -58,7 +58,7 @@ def is_fat_tree(plan: Plan, network: Network) -> bool:
     return len(shapes) > 1 and all(len(alike) == 1 for alike in shapes.values())
 
 
-def _files(node: Node, network: Network, name: str, folder: str) -> Files:
+def _files(node: Node, network: PlannedFabric, name: str, folder: str) -> Files:
     nic = next(nic for nic in node.nics if nic.fabric == network.name)
     rank = network.spec.subnet_managers.index(node.name)
     values = {"name": name, "folder": folder, "network": network}

@@ -29,7 +29,7 @@ def nearly_full(flow_limit: int) -> int:
 
 
 def signals(plan: Plan) -> list[Signal]:
-    lossless = {c.priority for each in plan.networks.values() for c in each.classes if c.lossless}
+    lossless = {c.priority for each in plan.fabrics.values() for c in each.classes if c.lossless}
     every = [
         Signal(
             "retransmits",

@@ -18,7 +18,7 @@ def render_node(plan: Plan, node: Node) -> Rendered:
     boot.use("nic-steps.sh")
     link_of = {link.nic: link for link in plan.links_of(node.name)}
     for index, nic in enumerate(node.nics):
-        if plan.networks[nic.fabric].routed:
+        if plan.fabrics[nic.fabric].routed:
             _add_routing(boot, plan, nic, link_of[nic], index)
             _add_qos(boot, plan, nic, link_of[nic])
     return Rendered(_nccl(boot, plan, node), boot)
@@ -26,7 +26,7 @@ def render_node(plan: Plan, node: Node) -> Rendered:
 
 def _add_routing(boot: BootScript, plan: Plan, nic: Nic, link: Link, index: int) -> None:
     assert link.b_address is not None
-    name, mtu, routes = nic.interface, plan.mtu_of(nic), plan.networks[nic.fabric].routes
+    name, mtu, routes = nic.interface, plan.mtu_of(nic), plan.fabrics[nic.fabric].routes
     heading = f"{name}: {link.b.device} {link.b.port}"
     add_source_routing(boot, heading, name, index, link, mtu, routes)
     if plan.is_checked(link):
@@ -35,7 +35,7 @@ def _add_routing(boot: BootScript, plan: Plan, nic: Nic, link: Link, index: int)
 
 
 def _add_qos(boot: BootScript, plan: Plan, nic: Nic, link: Link) -> None:
-    network = plan.networks[nic.fabric]
+    network = plan.fabrics[nic.fabric]
     if nic.device == nic.host:
         add_port_qos(
             boot, network, nic.interface, link.length, plan.profiles.get(nic.profile or "")
@@ -61,7 +61,7 @@ def _nccl(boot: BootScript, plan: Plan, node: Node) -> Files:
     if rails and not devices:
         interfaces = (nic.interface for nic in rails)
         boot.add(Section.HARDWARE, heading, "nccl_devices", f"/{_NCCL_CONF}", *interfaces)
-    roce = plan.networks[fabric].traffic_class(ROCE) if fabric else None
+    roce = plan.fabrics[fabric].traffic_class(ROCE) if fabric else None
     values = {"rails": bool(rails), "devices": tuple(devices), "across_nodes": across_nodes}
     tos = type_of_service(roce) if roce else None
     return {_NCCL_CONF: fill_shared("nccl.conf", type_of_service=tos, **values)}

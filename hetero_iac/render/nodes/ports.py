@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import ceil
 
 from hetero_iac.plan.fabric.qos import CNP
-from hetero_iac.plan.model import Link, Network, Plan
+from hetero_iac.plan.model import Link, Plan, PlannedFabric
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.boot import BootScript, Section, step
 from hetero_iac.values.network import address_text
@@ -60,7 +60,7 @@ def add_port_health(boot: BootScript, plan: Plan, link: Link) -> None:
 
 
 def add_port_qos(
-    boot: BootScript, network: Network, port: str, metres: float, profile: Profile | None
+    boot: BootScript, network: PlannedFabric, port: str, metres: float, profile: Profile | None
 ) -> None:
     """Runs wherever the physical port is: on the host, or on its DPU."""
     for heading, steps in _port_qos(network, port, ceil(metres), profile).items():
@@ -70,7 +70,7 @@ def add_port_qos(
 
 @lru_cache(maxsize=256)
 def _port_qos(
-    network: Network, port: str, metres: int, profile: Profile | None
+    network: PlannedFabric, port: str, metres: int, profile: Profile | None
 ) -> dict[str, list[str]]:
     """Steps by heading."""
     cnp = network.traffic_class(CNP)
@@ -83,7 +83,7 @@ def _port_qos(
     }
 
 
-def _class_steps(network: Network, port: str, metres: int) -> Iterator[str]:
+def _class_steps(network: PlannedFabric, port: str, metres: int) -> Iterator[str]:
     classes = {each.priority: each for each in network.classes}
     pfc = [str(int(n in classes and classes[n].lossless)) for n in _PRIORITIES]
     shares = [classes[n].share if n in classes else 0 for n in _PRIORITIES]

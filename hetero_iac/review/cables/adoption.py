@@ -49,7 +49,7 @@ def cable_list(survey: Survey, fabric: str | None) -> CableList:
 
 
 def _chosen(survey: Survey, fabric: str | None) -> str:
-    names = [name for name, each in survey.plan.networks.items() if each.routed]
+    names = [name for name, each in survey.plan.fabrics.items() if each.routed]
     if fabric is None and len(names) > 1:
         raise UsageError(f"a cable list is of one fabric; give --fabric {listed(names, 'or')}")
     if fabric is not None and fabric not in names:
@@ -81,7 +81,7 @@ def _link_address(survey: Survey, end: Socket) -> str:
 
 def _stated(survey: Survey, link: Link | None) -> dict[str, str]:
     """What the spec's own list says of a cable that is in place, and LLDP does not tell."""
-    if not link or not (cables := survey.plan.networks[link.fabric].spec.cables):
+    if not link or not (cables := survey.plan.fabrics[link.fabric].spec.cables):
         return {}
     row = cables[int(link.origin[-1])]
     return {

@@ -50,7 +50,7 @@ def check_cables(survey: Survey) -> Outcome:
         planned=len(survey.links),
         right=len(survey.links) - sum(len(fault.planned) for fault in faults),
         faults=faults,
-        not_checked=[name for name, each in survey.plan.networks.items() if not each.routed],
+        not_checked=[name for name, each in survey.plan.fabrics.items() if not each.routed],
     )
 
 

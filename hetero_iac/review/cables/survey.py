@@ -36,7 +36,7 @@ def cable_of(link: Link) -> Cable:
 class Survey:
     def __init__(self, plan: Plan, views: Mapping[str, View]) -> None:
         self.plan = plan
-        self.links = [link for link in plan.links if plan.networks[link.fabric].routed]
+        self.links = [link for link in plan.links if plan.fabrics[link.fabric].routed]
         """InfiniBand has no LLDP."""
         self.errors = {name: view.error for name, view in views.items() if view.error is not None}
         self.views = {n: v for n, v in views.items() if n in plan.devices and v.error is None}

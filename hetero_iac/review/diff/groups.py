@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hetero_iac.changes.compare import Action, Change, Difference, compare
+from hetero_iac.changes.entities import Kind
 from hetero_iac.changes.impact import Effect, Impact, worst
-from hetero_iac.changes.things import Kind
 from hetero_iac.changes.versions import Versions
 from hetero_iac.review.diff.audience import Audience, audience_of
 

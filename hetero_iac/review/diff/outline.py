@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from hetero_iac.changes.compare import DEVICES, Action, Change, Difference
-from hetero_iac.changes.spelling import ranges
-from hetero_iac.changes.things import Kind
+from hetero_iac.changes.entities import Kind
+from hetero_iac.changes.formatting import ranges
 from hetero_iac.diagnostics import counted
 from hetero_iac.review.diff.groups import Diff, Group
 from hetero_iac.review.diff.patches import Patch

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hetero_iac.diagnostics import counted
-from hetero_iac.plan.model import Link, Network, Node, Plan, Role, Switch
+from hetero_iac.plan.model import Link, Node, Plan, PlannedFabric, Role, Switch
 from hetero_iac.review.report.colours import colours
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Transport
@@ -30,7 +30,7 @@ class Drawing(NamedTuple):
 
 def drawings(plan: Plan) -> Iterator[Drawing]:
     painted = colours(plan.spec.nodes)
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         links = [link for link in plan.links if link.fabric == name]
         switches = plan.switches_of(name)
         first_leaves = {link.nic.host: link.b.device for link in reversed(links) if link.nic}
@@ -51,7 +51,7 @@ def drawings(plan: Plan) -> Iterator[Drawing]:
         )
 
 
-def _facts(network: Network, links: list[Link]) -> Iterator[str]:
+def _facts(network: PlannedFabric, links: list[Link]) -> Iterator[str]:
     yield _TRANSPORTS[network.spec.transport]
     yield counted(network.rails, "rail")
     for speed, count in sorted(Counter(link.speed for link in links).items()):
@@ -67,7 +67,7 @@ def _facts(network: Network, links: list[Link]) -> Iterator[str]:
         yield f"oversubscribed {worst:g}:1" if worst > 1 else "leaves not oversubscribed"
 
 
-def _switch(switch: Switch, network: Network) -> dict[str, Any]:
+def _switch(switch: Switch, network: PlannedFabric) -> dict[str, Any]:
     facts = {
         "OS": " ".join(filter(None, (switch.os, switch.version))),
         "ASN": switch.asn,

@@ -83,7 +83,7 @@ def _cables(plan: Plan) -> Iterator[Part]:
     for (fabric, speed, medium, length, tiers), count in alike.items():
         item = _joined(f"{speed}G", medium, f"{length:g} m")
         yield Part("cable", item, count, fabric, _LINKS[tiers])
-    for fabric, network in plan.networks.items():
+    for fabric, network in plan.fabrics.items():
         for peer in network.peers:
             yield Part("cable", f"{peer.speed}G", 1, fabric, "to an external peer")
 

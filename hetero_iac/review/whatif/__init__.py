@@ -74,7 +74,7 @@ def _services(outage: Outage) -> Iterator[Service]:
         gone = outage.down.union(outage.reach[fabric].isolated if fabric else ())
         return Service(name, [h for h in hosts if h in gone], [h for h in hosts if h not in gone])
 
-    for name, network in outage.plan.networks.items():
+    for name, network in outage.plan.fabrics.items():
         yield service(f"subnet manager of {name}", network.spec.subnet_managers, name)
     for name, cluster in outage.plan.clusters.items():
         if cluster.spec.controller:  # reached over the management network

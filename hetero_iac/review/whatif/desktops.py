@@ -8,8 +8,8 @@ from enum import StrEnum
 from networkx.utils import UnionFind
 
 from hetero_iac.plan.desktops.bounds import may_fit, most_that_fit
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity
 from hetero_iac.plan.desktops.packing import pack
-from hetero_iac.plan.desktops.rooms import Demand, Room
 from hetero_iac.plan.desktops.seating import Unit, seat_all
 from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.model import Desktop, PoolPlan, Seat
@@ -136,7 +136,7 @@ class Recovery:
         """As the planner would; if not all fit, as many as do beside the running ones."""
         units = [unit for pool in pools for unit in self._units(pool)]
         hosts = sorted({host for pool in pools for host in self._demands[pool.name].options})
-        rooms = {host: Room.of(self._plan.nodes[host]) for host in hosts}
+        rooms = {host: HostCapacity.of(self._plan.nodes[host]) for host in hosts}
         seats = seat_all(rooms, units, self._closed) or self._as_many_as_fit(rooms, units)
         self._seats |= {pool.name: {} for pool in pools}
         for unit in (unit for unit in units if unit.name in seats):
@@ -144,7 +144,7 @@ class Recovery:
             if unit.locked and unit.locked != seat and not unit.demand.takes_turns:
                 self.restarted.append(unit.name)
 
-    def _as_many_as_fit(self, rooms: dict[str, Room], units: list[Unit]) -> dict[str, Seat]:
+    def _as_many_as_fit(self, rooms: dict[str, HostCapacity], units: list[Unit]) -> dict[str, Seat]:
         seats, waiting = {}, defaultdict(list)
         for unit in units:
             if unit.locked:
@@ -181,7 +181,9 @@ class Recovery:
                 yield desktop.name, host
 
 
-def _most_beside(rooms: dict[str, Room], others: list[Demand], demand: Demand, most: int) -> int:
+def _most_beside(
+    rooms: dict[str, HostCapacity], others: list[Demand], demand: Demand, most: int
+) -> int:
     return most_that_fit(
         most,
         lambda count: may_fit(rooms, [*others, replace(demand, count=count)]),

@@ -44,7 +44,7 @@ class FabricLoss:
 
 
 def fabric_losses(outage: Outage) -> Iterator[FabricLoss]:
-    for name, network in outage.plan.networks.items():
+    for name, network in outage.plan.fabrics.items():
         widths = list(_widths(outage, name))
         totals: dict[Role, tuple[int, int]] = {}
         alike = defaultdict(list)

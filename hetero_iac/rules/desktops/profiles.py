@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from hetero_iac.catalog import Shelf, hypervisor_platform
+from hetero_iac.catalog import ModelCatalog, hypervisor_platform
 from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from hetero_iac.diagnostics import Severity, counted, did_you_mean, listed, quoted
@@ -46,7 +46,7 @@ def vgpu_type_not_on_board(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 def _board_with(plan: Plan, type_name: str) -> str | None:
-    shelf = Shelf("gpus", GpuModel, plan.spec.catalog.gpus)
+    shelf = ModelCatalog("gpus", GpuModel, plan.spec.catalog.gpus)
     boards = filter(None, map(shelf.get, shelf))
     return next(
         (b.name for b in boards if any(t.is_called(type_name) for t in vgpu_types(b))), None

@@ -66,7 +66,7 @@ def _arm_features(spec: DpuProfile) -> Iterator[str]:
 def dpu_on_infiniband(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A DPU's Open vSwitch carries Ethernet only."""
     for link in plan.links:
-        if link.a.device in plan.dpus and not plan.networks[link.fabric].routed:
+        if link.a.device in plan.dpus and not plan.fabrics[link.fabric].routed:
             dpu = plan.dpus[link.a.device]
             message = (
                 f"{quoted(dpu.profile)} is in `dpu` mode on the InfiniBand fabric {link.fabric}"

@@ -43,7 +43,7 @@ def dpu_setting_has_no_effect(plan: Plan, topology: Topology) -> Iterator[Findin
         for key, reason in _idle_settings(plan, profile):
             yield Finding((*profile.origin, *key.split(".")), f"`{key}` has no effect: {reason}")
         for index, permit in enumerate(profile.permits or ()):
-            if not permit.sources and len(plan.networks) == len(plan.spec.fabrics):
+            if not permit.sources and len(plan.fabrics) == len(plan.spec.fabrics):
                 origin = (*profile.origin, "security", "allow", index, "from")
                 yield Finding(origin, "this entry has no effect: those nodes have no addresses")
 

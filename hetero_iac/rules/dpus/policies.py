@@ -65,7 +65,7 @@ def _add_collectives(needs: _Needs, plan: Plan, teams: Iterable[set[str]], purpo
             fabrics = plan.nccl_fabrics(node)
             links[node.group] += (e for e in plan.links_of(node.name) if e.fabric in fabrics)
     for groups in teams:
-        for name, network in plan.networks.items():
+        for name, network in plan.fabrics.items():
             own = [link for group in groups for link in links[group] if link.fabric == name]
             several = len({link.nic.host for link in own if link.nic}) > 1
             if several and network.spec.transport is Transport.ROCE:

@@ -34,9 +34,9 @@ def little_bandwidth_per_gpu(plan: Plan, topology: Topology) -> Iterator[Finding
 @rule(Severity.WARNING)
 def training_fabric_oversubscribed(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """GPUs train across spines that cannot carry what the nodes send, as the spec allows."""
-    for name in sorted({fabric for _, fabric, _ in _gpu_groups(plan)} & plan.networks.keys()):
+    for name in sorted({fabric for _, fabric, _ in _gpu_groups(plan)} & plan.fabrics.keys()):
         ratio = plan.spec.fabrics[name].oversubscription
-        if ratio > 1 and len(plan.switches_of(name, Role.LEAF)) > plan.networks[name].rails:
+        if ratio > 1 and len(plan.switches_of(name, Role.LEAF)) > plan.fabrics[name].rails:
             yield Finding(
                 ("fabrics", name, "oversubscription"),
                 f"at {ratio_text(ratio)}, a job that spans leaves may get {float(1 / ratio):.0%} "

@@ -20,7 +20,7 @@ _LEAST_FOR_SNAP = 2 * GIB
 @rule(Severity.ERROR)
 def no_path_to_portal(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """No route leads from the ports of a profile to one of its NVMe portals."""
-    if len(plan.networks) < len(plan.spec.fabrics):
+    if len(plan.fabrics) < len(plan.spec.fabrics):
         return  # a fabric that could not be wired would seem to lack them all
     routes = cache(topology.routes)
     for profile, nvme in _with_storage(plan):
@@ -66,7 +66,7 @@ def storage_cannot_be_served(plan: Plan, topology: Topology) -> Iterator[Finding
     for profile, nvme in _with_storage(plan):
         origin = (*profile.origin, "storage", "nvme_of")
         for name in _fabrics_used(profile) if nvme.transport is NvmeTransport.RDMA else ():
-            if plan.networks[name].spec.transport is Transport.ETHERNET:
+            if plan.fabrics[name].spec.transport is Transport.ETHERNET:
                 message = f"NVMe over RDMA needs RoCE, and {name} is plain Ethernet"
                 yield Finding((*origin, "transport"), message, "set `transport: tcp`")
         for node in () if profile.spec.storage.snap else clients_of(plan, profile):
@@ -103,7 +103,7 @@ def storage_class_is_lossy(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """NVMe over RDMA travels in a class without PFC, where a dropped packet stalls the disk."""
     for profile, nvme in _with_storage(plan):
         for name in _fabrics_used(profile) if nvme.transport is NvmeTransport.RDMA else ():
-            if (chosen := storage_class(plan.networks[name], nvme)) and not chosen.lossless:
+            if (chosen := storage_class(plan.fabrics[name], nvme)) and not chosen.lossless:
                 message = f"NVMe over RDMA travels in {quoted(chosen.name)}, which may drop packets"
                 related = (*profile.origin, "storage", "nvme_of")
                 yield Finding(chosen.origin, message, "set `lossless: true`", related=related)

@@ -83,7 +83,7 @@ def management_address_in_fabric(plan: Plan, topology: Topology) -> Iterator[Fin
         address = IPv4Address(device.address)
         if isinstance(device, Switch) and device.loopback == int(address):
             continue  # managed in band
-        for name, network in plan.networks.items():
+        for name, network in plan.fabrics.items():
             for prefix in (prefix for prefix in network.routes if address in prefix):
                 message = f"{address} lies in {prefix}, which hosts route into {name}"
                 yield Finding(device.pins["address"], message, "keep the two networks apart")
@@ -146,7 +146,7 @@ def duplicate_asn(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 "pin another",
                 related=first.pins.get("asn"),
             )
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         for peer in network.peers:
             if (own := holders.get(peer.asn)) and own.fabric == network.name:
                 message = f"the external peer {peer.name} has the AS of {own.name}, {peer.asn}"
@@ -166,7 +166,7 @@ def _pinned_addresses(plan: Plan) -> Iterator[_Use]:
         if link.a_address is not None and (row.a_address or row.b_address):
             origin = (*link.origin, "a_address" if row.a_address else "b_address")
             yield _Use(link.a_address & ~1, 2, link.fabric, spot(link.a), origin, True)
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         for peer in network.peers:
             if peer.address is not None:
                 origin = (*peer.origin, "address")

@@ -104,7 +104,7 @@ def _split_faults(switch: Switch, cages: dict[int, tuple[Port, Origin]]) -> Iter
 @rule(Severity.ERROR)
 def external_port_not_reserved(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An external peer is on a port that growth could hand to a host or an uplink."""
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         for peer in network.peers:
             switch, port = plan.switches[peer.end.device], peer.end.position
             if not port or port.cage in switch.reserved or switch.panel.banks[port.cage].service:
@@ -178,7 +178,7 @@ def cable_too_long(plan: Plan, topology: Topology) -> Iterator[Finding]:
         fast = link.speed >= 100 * link.lanes
         if link.length > (reach := _REACH[medium or Medium.LR][fast]):
             enough = [each for each, reaches in _REACH.items() if reaches[fast] >= link.length]
-            lengths = plan.networks[link.fabric].spec.cable_length
+            lengths = plan.fabrics[link.fabric].spec.cable_length
             origin = length_origin(plan, link)
             assumed = origin[-2] == "cable_length" and origin[-1] not in lengths.model_fields_set
             yield Finding(
@@ -194,7 +194,7 @@ def cable_too_long(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def fec_too_weak(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Lanes of 50G and above lose too many bits to work without Reed-Solomon FEC."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         if network.spec.fec not in (None, Fec.RS) and any(
             link.fabric == name and link.speed >= 50 * link.lanes for link in plan.links
         ):
@@ -207,7 +207,7 @@ def _hand_picked_ends(plan: Plan) -> Iterator[tuple[End, Origin, str]]:
     for link in filter(is_listed, plan.links):
         yield link.a, cell(plan, link, link.a, "port"), spot(link.b)
         yield link.b, cell(plan, link, link.b, "port"), spot(link.a)
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         yield from ((peer.end, (*peer.origin, "port"), peer.name) for peer in network.peers)
 
 

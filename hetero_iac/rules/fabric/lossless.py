@@ -6,7 +6,7 @@ from itertools import combinations
 
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan.fabric.qos import CNP, ROCE, pfc_headroom
-from hetero_iac.plan.model import Network, Plan, TrafficClass
+from hetero_iac.plan.model import Plan, PlannedFabric, TrafficClass
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.fabric.origins import length_origin
 from hetero_iac.rules.rule import Finding, rule
@@ -16,7 +16,7 @@ from hetero_iac.spec.fabric import Transport
 @rule(Severity.ERROR)
 def roce_class_missing(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A RoCE fabric's class table has no class `roce`, which is the one that carries RDMA."""
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         if network.spec.transport is Transport.ROCE and not network.traffic_class(ROCE):
             yield Finding(
                 (*network.origin, "traffic_classes"),
@@ -71,7 +71,7 @@ def lossless_on_lossy_fabric(plan: Plan, topology: Topology) -> Iterator[Finding
 @rule(Severity.ERROR)
 def traffic_classes_collide(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Two classes have the same DSCP or the same priority, so a switch cannot tell them apart."""
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         given = list(network.spec.traffic_classes or ())
         in_order = sorted(
             network.classes, key=lambda c: given.index(c.name) if c.name in given else -1
@@ -104,7 +104,7 @@ def shares_exceed_link(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 f"take {total - 100}% off them",
                 notes=(listed(f"{key} {share}%" for key, share in shares.items()),),
             )
-        elif network := plan.networks.get(name):
+        elif network := plan.fabrics.get(name):
             for each in network.classes:
                 if each.name in given and not each.strict and not each.share:
                     message = f"the other classes leave no share for {quoted(each.name)}"
@@ -130,7 +130,7 @@ def pfc_headroom_exceeds_buffer(plan: Plan, topology: Topology) -> Iterator[Find
     """
     for name, switch in plan.switches.items():
         model, links = switch.model, plan.links_of(name)
-        priorities = sum(each.lossless for each in plan.networks[switch.fabric].classes)
+        priorities = sum(each.lossless for each in plan.fabrics[switch.fabric].classes)
         if not priorities or not model.buffer:
             continue
         kinds = Counter((link.speed, link.length) for link in links)
@@ -155,5 +155,5 @@ def pfc_headroom_exceeds_buffer(plan: Plan, topology: Topology) -> Iterator[Find
         )
 
 
-def _classes(plan: Plan) -> Iterator[tuple[Network, TrafficClass]]:
-    return ((network, each) for network in plan.networks.values() for each in network.classes)
+def _classes(plan: Plan) -> Iterator[tuple[PlannedFabric, TrafficClass]]:
+    return ((network, each) for network in plan.fabrics.values() for each in network.classes)

@@ -10,7 +10,7 @@ def is_listed(link: Link) -> bool:
 
 
 def row_of(plan: Plan, link: Link) -> Cable:
-    return (plan.networks[link.fabric].spec.cables or ())[int(link.origin[-1])]
+    return (plan.fabrics[link.fabric].spec.cables or ())[int(link.origin[-1])]
 
 
 def cell(plan: Plan, link: Link, end: End, column: str) -> Origin:
@@ -39,12 +39,12 @@ def length_key(plan: Plan, link: Link) -> str:
 
 
 def medium_of(plan: Plan, link: Link) -> Medium | None:
-    media, kind = plan.networks[link.fabric].spec.cable_media, length_key(plan, link)
+    media, kind = plan.fabrics[link.fabric].spec.cable_media, length_key(plan, link)
     return getattr(media, kind) or (media.uplinks if kind == "core" else None)
 
 
 def length_origin(plan: Plan, link: Link) -> Origin:
-    spec = plan.networks[link.fabric].spec
+    spec = plan.fabrics[link.fabric].spec
     if is_listed(link) and row_of(plan, link).length:
         return (*link.origin, "length")
     key = length_key(plan, link)
@@ -53,7 +53,7 @@ def length_origin(plan: Plan, link: Link) -> Origin:
 
 
 def in_doubt(plan: Plan, switch: Switch) -> bool:
-    return switch.name in plan.networks[switch.fabric].in_doubt
+    return switch.name in plan.fabrics[switch.fabric].in_doubt
 
 
 def spot(end: End) -> str:

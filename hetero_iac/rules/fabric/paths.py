@@ -40,7 +40,7 @@ def leaf_misses_spine(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR, waivable=True)
 def spine_misses_core(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A core has no link to some pod, or a spine reaches only a part of its plane."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         if not network.spec.core or network.spec.cables is None:
             continue
         spines = plan.switches_of(name, Role.SPINE)
@@ -69,7 +69,7 @@ def unequal_uplinks(plan: Plan, topology: Topology) -> Iterator[Finding]:
     ECMP gives every link the same share, whatever lies behind it.
     """
     for name, switch in plan.switches.items():
-        if switch.role not in _ABOVE or plan.networks[switch.fabric].spec.cables is None:
+        if switch.role not in _ABOVE or plan.fabrics[switch.fabric].spec.cables is None:
             continue
         counts = topology.neighbours(name, _ABOVE[switch.role])
         if len(set(counts.values())) > 1 and not in_doubt(plan, switch):
@@ -82,7 +82,7 @@ def unequal_uplinks(plan: Plan, topology: Topology) -> Iterator[Finding]:
             )
         uplinks = plan.uplinks_of(name)
         usual = (
-            plan.networks[switch.fabric].spec.uplink_speed or plan.spec.fabrics[switch.fabric].speed
+            plan.fabrics[switch.fabric].spec.uplink_speed or plan.spec.fabrics[switch.fabric].speed
         )
         if len({link.speed for link in uplinks}) > 1:
             odd = next(link for link in uplinks if link.speed != usual)
@@ -94,7 +94,7 @@ def unequal_uplinks(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR, waivable=True)
 def nodes_cannot_reach_each_other(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """No route joins two NICs of a fabric. Nodes do not forward, and routes do not zigzag."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         if not (apart := topology.apart(name)):
             continue
         one, other = apart
@@ -137,7 +137,7 @@ def single_point_of_failure(plan: Plan, topology: Topology) -> Iterator[Finding]
             == 1
         ):
             yield Finding((*switch.origin, "count"), message, f"use at least two {switch.role}s")
-        elif not plan.networks[switch.fabric].in_doubt:
+        elif not plan.fabrics[switch.fabric].in_doubt:
             yield Finding(last_uplink(plan, apart[0].b.device), message, "add the missing uplinks")
 
 
@@ -145,7 +145,7 @@ def single_point_of_failure(plan: Plan, topology: Topology) -> Iterator[Finding]
 def oversubscribed(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A switch has more bandwidth below it, over that above it, than the fabric declares."""
     for name, switch in plan.switches.items():
-        declared = plan.networks[switch.fabric].spec.oversubscription
+        declared = plan.fabrics[switch.fabric].spec.oversubscription
         up = sum(link.speed for link in plan.uplinks_of(name))
         down = sum(link.speed for link in plan.links_of(name)) - up
         if up and down > up * declared and not in_doubt(plan, switch):
@@ -163,7 +163,7 @@ def oversubscribed(plan: Plan, topology: Topology) -> Iterator[Finding]:
 def mtu_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Some hop drops full-sized packets. Small ones pass, so BGP and ping look healthy."""
     for name, switch in plan.switches.items():
-        network = plan.networks[switch.fabric]
+        network = plan.fabrics[switch.fabric]
         if not network.routed:
             continue
         at_hosts = (*network.origin, "mtu")
@@ -182,9 +182,9 @@ def mtu_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
             yield Finding(switch.pins["mtu"], message, "remove the pin, or pin all switches alike")
     for name, node in plan.nodes.items():
         for fabric in sorted(
-            {nic.fabric for nic in node.nics} & plan.networks.keys() if node.mtu else ()
+            {nic.fabric for nic in node.nics} & plan.fabrics.keys() if node.mtu else ()
         ):
-            network = plan.networks[fabric]
+            network = plan.fabrics[fabric]
             if network.routed and node.mtu != network.spec.mtu:
                 message = (
                     f"{name} has an MTU of {node.mtu}, and the hosts of {fabric} {network.spec.mtu}"

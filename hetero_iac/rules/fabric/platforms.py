@@ -33,7 +33,7 @@ def model_does_not_suit_transport(plan: Plan, topology: Topology) -> Iterator[Fi
     for switch in plan.switches.values():
         if not _suits_transport(plan, switch):
             kind = "an InfiniBand" if switch.model.infiniband else "an Ethernet"
-            transport = plan.networks[switch.fabric].spec.transport
+            transport = plan.fabrics[switch.fabric].spec.transport
             message = f"the {switch.model.name} is {kind} switch, and the transport is {transport}"
             yield Finding(switch.origin_of("model"), message)
 
@@ -74,7 +74,7 @@ def setting_does_not_apply(plan: Plan, topology: Topology) -> Iterator[Finding]:
             message = "`groups_per_pod` means nothing without a `core` tier"
             yield Finding(("fabrics", name, "groups_per_pod"), message, "remove it")
     for switch in plan.switches.values():
-        if not plan.networks[switch.fabric].routed:
+        if not plan.fabrics[switch.fabric].routed:
             origins = {switch.pins[key] for key in _ETHERNET_PINS if key in switch.pins}
             for origin in sorted(origins | {extra.origin for extra in switch.extras}):
                 yield Finding(origin, f"`{origin[-1]}` means nothing on infiniband", "remove it")
@@ -84,13 +84,13 @@ def setting_does_not_apply(plan: Plan, topology: Topology) -> Iterator[Finding]:
 def platform_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A switch's OS, at its version, has no way to configure something that the spec asks for."""
     for switch in _configured(plan):
-        limits, network = platform(switch.os), plan.networks[switch.fabric]
-        if switch.mtu > limits.most_mtu:
-            message = f"{limits.title} takes an MTU of at most {limits.most_mtu}"
+        limits, network = platform(switch.os), plan.fabrics[switch.fabric]
+        if switch.mtu > limits.max_mtu:
+            message = f"{limits.title} takes an MTU of at most {limits.max_mtu}"
             yield Finding(switch.origin_of("mtu"), message)
-        if (paths := len(plan.uplinks_of(switch.name))) > limits.most_paths:
+        if (paths := len(plan.uplinks_of(switch.name))) > limits.max_ecmp_paths:
             message = f"a {switch.role} has {paths} uplinks, "
-            message += f"and {limits.title} uses at most {limits.most_paths} paths"
+            message += f"and {limits.title} uses at most {limits.max_ecmp_paths} paths"
             yield Finding((*switch.origin, "os"), message, "use fewer, faster uplinks")
         if network.spec.adaptive_routing:
             speeds = {link.speed for link in plan.links_of(switch.name) if not link.nic}
@@ -117,7 +117,7 @@ def extra_collides(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def frr_has_no_qos(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """On plain Linux only DSCP trust and PFC are set, with `dcb`: the rest is the driver's."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         plain = [each for each in _configured(plan) if each.fabric == name and each.os is Os.FRR]
         if plain and network.classes:
             yield Finding(
@@ -130,7 +130,7 @@ def frr_has_no_qos(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def subnet_manager_not_on_fabric(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A subnet manager is not a node with a port on its fabric."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         members = [n for n, node in plan.nodes.items() if any(c.fabric == name for c in node.nics)]
         for index, manager in enumerate(() if network.routed else network.spec.subnet_managers):
             if manager not in members:
@@ -142,7 +142,7 @@ def subnet_manager_not_on_fabric(plan: Plan, topology: Topology) -> Iterator[Fin
 @rule(Severity.WARNING)
 def no_subnet_manager(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An InfiniBand fabric passes no traffic until a subnet manager runs, ours or another."""
-    for network in plan.networks.values():
+    for network in plan.fabrics.values():
         managers = (plan.nodes.get(name) for name in network.spec.subnet_managers)
         if not network.routed and not any(node is None or node.contacted for node in managers):
             yield Finding(
@@ -166,7 +166,7 @@ def duplicate_partition_key(plan: Plan, topology: Topology) -> Iterator[Finding]
 @rule(Severity.WARNING)
 def too_many_lids(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An InfiniBand subnet has more ports and switches than there are unicast addresses."""
-    for name, network in plan.networks.items():
+    for name, network in plan.fabrics.items():
         if not network.routed:
             lids = len(plan.switches_of(name)) + sum(
                 link.fabric == name and link.nic is not None for link in plan.links
@@ -177,12 +177,12 @@ def too_many_lids(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 def _tier(plan: Plan, switch: Switch) -> Tier:
-    tier: Tier = getattr(plan.networks[switch.fabric].spec, switch.role)
+    tier: Tier = getattr(plan.fabrics[switch.fabric].spec, switch.role)
     return tier
 
 
 def _suits_transport(plan: Plan, switch: Switch) -> bool:
-    return switch.model.infiniband != plan.networks[switch.fabric].routed
+    return switch.model.infiniband != plan.fabrics[switch.fabric].routed
 
 
 def _configured(plan: Plan) -> Iterator[Switch]:

@@ -17,7 +17,7 @@ def nic_not_cabled(plan: Plan, topology: Topology) -> Iterator[Finding]:
         links = plan.links_of(name)
         cabled = {link.nic for link in links}
         for nic in node.nics:
-            network = plan.networks.get(nic.fabric)
+            network = plan.fabrics.get(nic.fabric)
             if nic not in cabled and network and network.in_doubt.isdisjoint((name, nic.device)):
                 rows = [link.origin for link in links if link.fabric == nic.fabric]
                 yield Finding(
@@ -38,7 +38,7 @@ def nic_on_wrong_rail(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if not link.nic:
             continue
         leaf = plan.switches[link.b.device]
-        rail = link.nic.position % plan.networks[link.fabric].rails
+        rail = link.nic.position % plan.fabrics[link.fabric].rails
         if leaf.slot.minor != rail:
             right = [
                 each.name
@@ -60,7 +60,7 @@ def nic_in_wrong_group(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """
     by_node: dict[tuple[str, str], list[Link]] = defaultdict(list)
     for link in filter(is_listed, plan.links):
-        rails = plan.networks[link.fabric].rails
+        rails = plan.fabrics[link.fabric].rails
         if (
             link.nic
             and rails > 1

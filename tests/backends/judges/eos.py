@@ -35,13 +35,13 @@ def _ends(plan, switch):
         near, far, address = link.seen_from(switch.name)
         asn = getattr(plan.devices[far.device], "asn", None)
         yield near, link.speed, link.lanes, address, far.device, far.port, asn
-    for peer in plan.networks[switch.fabric].peers:
+    for peer in plan.fabrics[switch.fabric].peers:
         if peer.end.device == switch.name:
             yield peer.end, peer.speed, max(peer.end.lanes), peer.address, peer.name, "", peer.asn
 
 
 def _settings(plan, switch):
-    network, loopback = plan.networks[switch.fabric], IPv4Address(switch.loopback)
+    network, loopback = plan.fabrics[switch.fabric], IPv4Address(switch.loopback)
     ports, numbered, unnumbered, prefixes = {}, [], [], [f"{loopback}/32"]
     for end, speed, lanes, address, device, far_port, asn in _ends(plan, switch):
         rate = f"{speed}g-{lanes}" if speed >= 50 else f"{speed}g"

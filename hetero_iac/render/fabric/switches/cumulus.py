@@ -172,7 +172,7 @@ def _bgp(intent: Intent, words: _Spelling) -> Tree:
         "address-family": {
             "ipv4-unicast": {
                 **words.enabled,
-                "multipaths": {"ebgp": intent.most_paths},
+                "multipaths": {"ebgp": intent.max_ecmp_paths},
                 "network": {prefix: {} for prefix in intent.announced},
             }
         },

@@ -7,7 +7,7 @@ from math import ceil
 from typing import NamedTuple
 
 from hetero_iac.catalog import platform
-from hetero_iac.plan.model import Network, Plan, Role, Switch
+from hetero_iac.plan.model import Plan, PlannedFabric, Role, Switch
 from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.render.formats import Files, as_json
 from hetero_iac.spec.estate import State
@@ -52,12 +52,12 @@ class PortKind(NamedTuple):
 class Intent:
     def __init__(self, plan: Plan, switch: Switch) -> None:
         self.plan, self.switch = plan, switch
-        self.network = plan.networks[switch.fabric]
+        self.network = plan.fabrics[switch.fabric]
         self.classes = self.network.classes
         self.lossless_priorities = [each.priority for each in self.classes if each.lossless]
         self.loopback = address_text(switch.loopback or 0)
         self.drained = switch.state is State.MAINTENANCE
-        self.most_paths = platform(switch.os).most_paths
+        self.max_ecmp_paths = platform(switch.os).max_ecmp_paths
 
     @cached_property
     def interfaces(self) -> list[Interface]:
@@ -179,7 +179,7 @@ class Intent:
                 )
 
 
-def fec_of(network: Network, speed: int) -> Fec:
+def fec_of(network: PlannedFabric, speed: int) -> Fec:
     """Set outright, since two OSes may disagree on what `auto` means."""
     return network.spec.fec or (Fec.OFF if speed in (1, 10, 40) else Fec.RS)
 

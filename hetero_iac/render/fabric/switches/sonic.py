@@ -91,7 +91,7 @@ def _bgp_tables(intent: Intent) -> Tree:
     no_fields: Tree = {}
     return {
         "BGP_GLOBALS": {"default": router},
-        "BGP_GLOBALS_AF": {"default|ipv4_unicast": {"max_ebgp_paths": str(intent.most_paths)}},
+        "BGP_GLOBALS_AF": {"default|ipv4_unicast": {"max_ebgp_paths": str(intent.max_ecmp_paths)}},
         "BGP_GLOBALS_AF_NETWORK": {
             f"default|ipv4_unicast|{prefix}": no_fields for prefix in intent.announced
         },

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from hetero_iac.changes.formatting import format_value
 from hetero_iac.changes.impact import LIVE, Effect
-from hetero_iac.changes.spelling import spelt
 from hetero_iac.render.formats import Files
 from hetero_iac.values.base import Model
 
@@ -44,7 +44,7 @@ class Fact(NamedTuple):
 
 
 @dataclass(slots=True)
-class Thing:
+class Entity:
     kind: Kind
     name: str
     description: str = ""
@@ -74,7 +74,7 @@ class Thing:
         own: bool = False,
         meaning: Hashable = None,
     ) -> None:
-        if text := spelt(key, value):
+        if text := format_value(key, value):
             self.facts[key] = Fact(
                 text, meaning or text, effect, leaving or effect, first or effect, own
             )

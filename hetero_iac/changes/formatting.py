@@ -29,7 +29,7 @@ _UNITS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def spelt(key: str, value: object) -> str:
+def format_value(key: str, value: object) -> str:
     """Empty for no value. A list's order is taken to mean nothing."""
     match value:
         case None:
@@ -45,10 +45,10 @@ def spelt(key: str, value: object) -> str:
         case range():
             return str(value[0]) if len(value) == 1 else f"{value[0]}-{value[-1]}"
         case Model():
-            texts = ((name, spelt(name, inner)) for name, inner in value)
+            texts = ((name, format_value(name, inner)) for name, inner in value)
             return "{" + ", ".join(f"{name}: {text}" for name, text in texts if text) + "}"
         case tuple() | list() | set():
-            return ", ".join(sorted({spelt(key, each) for each in value}, key=natural_order))
+            return ", ".join(sorted({format_value(key, each) for each in value}, key=natural_order))
     return str(value)
 
 

@@ -24,7 +24,7 @@ class Demand:
 
 
 @dataclass(slots=True)
-class Room:
+class HostCapacity:
     name: str
     memory: int
     vcpus: int
@@ -77,5 +77,5 @@ class Room:
         return True
 
 
-Rooms = Mapping[str, Room]
+Rooms = Mapping[str, HostCapacity]
 Packing = dict[Demand, list[Seat]]
