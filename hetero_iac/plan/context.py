@@ -40,6 +40,12 @@ class Planning:
         self.pins: dict[str, dict[str, Origin]] = defaultdict(dict)
         """By device: where each key of its `devices` entries stands."""
         self._gather_facts()
+        self.previous_names = {
+            name: previous
+            for pattern, facts in spec.devices.items()
+            if facts.renamed_from
+            for name, previous in zip(expand_names(pattern), facts.renamed_from, strict=False)
+        }
 
     @property
     def frees_all_that_must_move(self) -> bool:
@@ -93,6 +99,7 @@ class Planning:
             "managed": managed,
             "state": facts.state,
             "serial": facts.serial,
+            "renamed_from": self.previous_names.get(name),
             "pins": self.pins.get(name, {}),
         }
 

@@ -45,7 +45,11 @@ class Assembly:
             message = f"more than {MOST_BASES} files extend one another"
             self._fail("limit-exceeded", message, base, "extends")
         else:
-            return _overlay(self._root(base_path, variants), tree)
+            inherited = self._root(base_path, variants)
+            if "name" in tree.entries:
+                # Another estate must not lay claim to the desktops of the one that it extends.
+                inherited.entries.pop("renamed_from", None)
+            return _overlay(inherited, tree)
         return tree
 
     def _include(self, root: Tree, path: Path) -> None:

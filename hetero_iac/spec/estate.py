@@ -30,7 +30,7 @@ from hetero_iac.values.base import (
     scalar,
     text_of,
 )
-from hetero_iac.values.names import Name, NamePattern, PortName
+from hetero_iac.values.names import Name, NamePattern, Names, PortName
 from hetero_iac.values.network import Asn, Host, Loopback, Mtu
 
 FORMAT_VERSION = 1
@@ -75,6 +75,10 @@ class DeviceFacts(Reachable):
         "Switches only: dead cables, which no update waits for.", default=()
     )
     extra: Snippet | None = doc("Switches only: added to the tier's.", default=None)
+    renamed_from: Names = doc(
+        "The device's previous name, whose allocations it keeps. A range takes as many names.",
+        default=(),
+    )
 
 
 class Catalog(Model):
@@ -102,6 +106,9 @@ class Spec(Model):
 
     version: Annotated[int, Parsed(_format_version, {"enum": [1, "1"]})] = doc("Of the format.")
     name: Name = doc("The estate's name.")
+    renamed_from: Name | None = doc(
+        "The estate's previous name. Its desktops keep their identities and disks.", default=None
+    )
     # The next two are resolved before validation; they are here for editors and suggestions.
     include: OneOrMore[Text] = doc("Paths and globs, relative to the root file.", default=())
     extends: Text | None = doc("The root file of which this one is a variant.", default=None)

@@ -256,6 +256,9 @@ class Fabric(Model):
     adaptive_routing: bool = doc("Cumulus on Spectrum-4.", default=False)
     subnet_managers: Names = doc("InfiniBand: nodes that run OpenSM, master first.", default=())
     partitions: dict[Name, Partition] = doc("InfiniBand: beside the default one.", default={})
+    renamed_from: Name | None = doc(
+        "The fabric's previous name. It keeps its switches, ports and addresses.", default=None
+    )
 
     @model_validator(mode="after")
     def _core_stands_on_spines(self) -> Self:

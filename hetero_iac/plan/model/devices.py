@@ -38,6 +38,8 @@ class Device:
     managed: bool
     state: State
     serial: str | None
+    renamed_from: str | None
+    """The device's previous name, for as long as the spec gives it."""
     pins: Mapping[str, Origin]
     """Where each key of its `devices` entry stands."""
 

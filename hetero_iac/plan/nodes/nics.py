@@ -49,6 +49,8 @@ class Cards:
                 origin = planning.pins[name]["model"]
                 model = planning.model(planning.dpu_models, "DPU", pinned, origin) or model
             common = planning.device(name, card.origin, planning.spec.dpus[card.profile])
+            if not common["renamed_from"] and (previous_host := planning.previous_names.get(host)):
+                common["renamed_from"] = pattern.replace(_HOST, previous_host)
             yield Dpu(**common, role=Role.DPU, host=host, profile=card.profile, model=model)
 
 
