@@ -75,7 +75,7 @@ def switches(build: Build) -> Iterator[Entity]:
         thing.note("extra", _extras(switch), _UNREAD)
         for peer in plan.fabrics[switch.fabric].peers:
             if peer.end.device == switch.name:
-                address = _address(peer.address) or "unnumbered"
+                address = _address(peer.addresses.local if peer.addresses else None) or "unnumbered"
                 text = f"{peer.end.port}, {peer.speed}G, AS {peer.asn}, {address}"
                 thing.note(f"external.{peer.name}", text, _NEW_SESSIONS, first=LIVE)
         yield thing

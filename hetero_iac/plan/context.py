@@ -9,6 +9,7 @@ from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Entry, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
+from hetero_iac.plan.lock.kinds import without
 from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.shortfalls import MustMove, NameTaken, Shortfall, UnknownModel, UnknownName
 from hetero_iac.spec.access import Reachable
@@ -23,7 +24,7 @@ class Planning:
     def __init__(self, spec: Spec, lock: Lock, reallocation: Reallocation | None) -> None:
         self.spec = spec
         self.previous = lock
-        self.locked = lock.without(reallocation.names) if reallocation else lock
+        self.locked = without(lock, reallocation.names) if reallocation else lock
         """What has to stay where it is."""
         self.allocated = Lock()
         self.shortfalls: list[Shortfall] = []

@@ -8,7 +8,7 @@ from hetero_iac.plan.model import Desktop, Device, Dpu, End, Link, Node, Plan, S
 from hetero_iac.plan.model.schedulers import Amounts
 from hetero_iac.plan.nodes.scale_up import bandwidths
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.values.network import address_text
+from hetero_iac.values.network import LinkAddresses, address_text
 
 
 class DeviceEntry(TypedDict):
@@ -139,7 +139,7 @@ def plan_document(plan: Plan) -> PlanDocument:
                 "fabric": name,
                 "asn": peer.asn,
                 "speed_gbps": peer.speed,
-                "end": _end(peer.end, peer.address),
+                "end": _end(peer.end, peer.addresses),
             }
             for name, network in sorted(plan.fabrics.items())
             for peer in network.peers
@@ -236,14 +236,14 @@ def _link(plan: Plan, link: Link) -> LinkEntry:
         "speed_gbps": link.speed,
         "lanes": link.lanes,
         "length_m": link.length,
-        "a": _end(link.a, link.a_address),
-        "b": _end(link.b, link.b_address),
+        "a": _end(link.a, link.addresses),
+        "b": _end(link.b, link.addresses_at(link.b.device)),
         "nic": nic,
     }
 
 
-def _end(end: End, address: int | None) -> EndEntry:
-    text = None if address is None else f"{address_text(address)}/31"
+def _end(end: End, addresses: LinkAddresses | None) -> EndEntry:
+    text = addresses.local_cidr if addresses else None
     return {"device": end.device, "port": end.port, "address": text}
 
 

@@ -32,8 +32,8 @@ def port_failed(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A switch's port is marked as failed. It stays configured, and no update waits for it."""
     for name, switch in plan.switches.items():
         for port, readings in switch.failed_ports.items():
-            ends = (link.seen_from(name) for link in plan.links_of(name))
-            far = next((far for near, far, _ in ends if near.position in readings), None)
+            dead = (link for link in plan.links_of(name) if link.end_at(name).position in readings)
+            far = next((link.end_opposite(name) for link in dead), None)
             cable = f"its cable to {far.device} {far.port} is out" if far else "it has no cable"
             yield Finding(switch.pins["failed_ports"], f"{name} {port} has failed: {cable}")
 

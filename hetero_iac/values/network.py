@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, ip_address, summarize_address_range
 from socket import AF_INET, inet_ntoa, inet_pton
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -42,9 +42,41 @@ def link_span(address: int) -> range:
     return range(address & ~1, (address | 1) + 1)
 
 
-def link_prefix(address: int) -> IPv4Network:
-    """The /31 that holds an address."""
-    return IPv4Network((address & ~1, 31))
+class LinkAddresses(NamedTuple):
+    """The two addresses of a point-to-point link, a /31, as one of its ends sees them."""
+
+    local: int
+
+    @property
+    def remote(self) -> int:
+        return self.local ^ 1
+
+    @property
+    def local_cidr(self) -> str:
+        """An interface is configured with this text, such as 198.19.0.1/31."""
+        return f"{address_text(self.local)}/31"
+
+    @property
+    def span(self) -> range:
+        return link_span(self.local)
+
+    @property
+    def prefix(self) -> IPv4Network:
+        return IPv4Network((self.span.start, 31))
+
+    @property
+    def prefix_text(self) -> str:
+        """This is `str(prefix)`, made several times faster."""
+        return LinkAddresses(self.span.start).local_cidr
+
+    def reversed(self) -> "LinkAddresses":
+        """Gives the same addresses as the other end sees them."""
+        return LinkAddresses(self.remote)
+
+    @staticmethod
+    def of(local: int | None) -> "LinkAddresses | None":
+        """Gives None for an unnumbered link."""
+        return None if local is None else LinkAddresses(local)
 
 
 def span_of(prefix: IPv4Network) -> range:

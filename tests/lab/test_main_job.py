@@ -30,7 +30,7 @@ def test_every_bgp_session_is_up_with_routes(lab):
             if peer["state"] == "Established" and peer["pfxRcd"]
         ]
         assert sorted(working) == sorted(
-            link.seen_from(name)[0].port for link in plan.links_of(name) if not link.nic
+            link.end_at(name).port for link in plan.links_of(name) if not link.nic
         )
 
 

@@ -43,7 +43,7 @@ def pinged(lab, nics, failed):
 def set_links(lab, plan, devices, state):
     for device in devices:
         for link in plan.links_of(device):
-            lab.on(device, "ip", "link", "set", link.seen_from(device)[0].port, state)
+            lab.on(device, "ip", "link", "set", link.end_at(device).port, state)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def set_links(lab, plan, devices, state):
             {
                 "f-core-01 f-spine-01": [],
                 "f-core-01 f-core-02": ["n3"],
-                "f-spine-01 f-spine-04": ["n3"],  # the pods are left on different planes
+                "f-spine-01 f-spine-04": ["n3"],  # the pods are left on different core groups
                 "f-spine-01 f-spine-02": ["n1", "n2", "n3"],
             },
             id="three tiers",

@@ -84,7 +84,9 @@ def test_other_headers(workspace, header, row):
         return workspace.plan(BROWNFIELD)
 
     clean, other = plan(",".join(ROWS[0][:4]), "{0},{1},{2},{3}"), plan(header, row)
-    assert [link[1:4] for link in other.links] == [link[1:4] for link in clean.links]
+    assert [(link.a, link.b, link.speed) for link in other.links] == [
+        (link.a, link.b, link.speed) for link in clean.links
+    ]
     assert {link.length for link in other.links} == {2.5}
 
 

@@ -158,7 +158,7 @@ class Placement:
             if name in previous.moved or (
                 before and name in seats and before.host != seats[name].host
             ):
-                self._planning.allocated.moved.add(name)
+                self._planning.allocated.moved[name] = None
 
     def _record_shortfalls(self, capacity: Capacity) -> bool:
         previous = self._planning.previous.desktops

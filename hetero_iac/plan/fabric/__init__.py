@@ -7,7 +7,7 @@ from hetero_iac.plan.fabric.cable_list import follow_cable_list
 from hetero_iac.plan.fabric.design import Wired, design_of
 from hetero_iac.plan.fabric.numbering import number
 from hetero_iac.plan.fabric.wiring import wire
-from hetero_iac.plan.lock.records import Lock, LockedLink, LockedNic
+from hetero_iac.plan.lock.records import Lock, LockedLink, LockedNic, LockedSwitch
 from hetero_iac.plan.model import Link, Node, PlannedFabric, Switch
 
 
@@ -21,26 +21,39 @@ def plan_fabrics(
         wired = wire(design) if design.spec.cables is None else follow_cable_list(design)
         if not wired:
             continue
-        declared = [planning.declare("device", s.name, s.origin) for s in wired.switches.values()]
+        declared = [
+            planning.declare("device", switch.name, switch.origin)
+            for switch in wired.switches.values()
+        ]
         if all(declared):
             fabrics.append(wired)
-    networks = number(planning, fabrics)
-    switches = {name: switch for each in fabrics for name, switch in each.switches.items()}
-    links = tuple(link for each in fabrics for link in each.links)
+    planned = number(planning, fabrics)
+    switches = {name: switch for wired in fabrics for name, switch in wired.switches.items()}
+    links = tuple(link for wired in fabrics for link in wired.links)
     _record(planning.allocated, switches, links)
-    return networks, switches, links
+    return planned, switches, links
 
 
 def _record(lock: Lock, switches: Mapping[str, Switch], links: tuple[Link, ...]) -> None:
     for name, switch in switches.items():
-        lock.switches[name] = switch.slot
+        lock.switches[name] = LockedSwitch(
+            fabric=switch.fabric, role=switch.role.value, place=switch.position.place
+        )
         if switch.asn is not None:
             lock.asns[name] = switch.asn
         if switch.loopback is not None:
             lock.loopbacks[name] = switch.loopback
-    for fabric, a, b, _, _, _, nic, address in links:
-        if nic and b.position:
-            locked = LockedNic(fabric, nic.position, b.device, b.position, address)
-            lock.nics[nic.host, nic.interface] = locked
-        elif a.position and b.position:
-            lock.links[a.device, a.position] = LockedLink(b.device, b.position, address)
+    for link in links:
+        nic, lower, upper = link.nic, link.a, link.b
+        if nic and upper.position:
+            lock.nics[nic.host, nic.interface] = LockedNic(
+                fabric=link.fabric,
+                position=nic.position,
+                leaf=upper.device,
+                port=upper.position,
+                address=link.a_address,
+            )
+        elif lower.position and upper.position:
+            lock.links[lower.device, lower.position] = LockedLink(
+                upper=upper.device, port=upper.position, address=link.a_address
+            )

@@ -10,7 +10,7 @@ from networkx.utils import UnionFind
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired, port_examples
-from hetero_iac.plan.model import End, Link, Nic, Role, Switch
+from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
 from hetero_iac.plan.model.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.shortfalls import (
     CageConflict,
@@ -21,9 +21,10 @@ from hetero_iac.plan.shortfalls import (
     WrongSwitchCount,
 )
 from hetero_iac.spec.fabric import Cable
+from hetero_iac.values.network import LinkAddresses
 
 _HEIGHT = {Role.NODE: 0, Role.LEAF: 1, Role.SPINE: 2, Role.CORE: 3}
-_MOST_GUESSES = 64  # matching names is slow
+_MAX_GUESSES = 64  # matching names is slow
 _ANY_LANES = frozenset(LANE_COUNTS)
 
 
@@ -46,7 +47,9 @@ class _Plug:
         if not self.switch or not self.readings:
             return (self.nic and self.nic.lanes) or _ANY_LANES
         panel = self.switch.panel
-        return frozenset[int]().union(*(panel.lanes(*port[:2], speed) for port in self.readings))
+        return frozenset[int]().union(
+            *(panel.lanes(port.cage, port.ways, speed) for port in self.readings)
+        )
 
 
 @dataclass(slots=True)
@@ -84,9 +87,18 @@ def _switches(design: Design) -> dict[str, Switch] | None:
                 design.planning.declare("device", name, switches[name].origin)
                 design.planning.declare("device", name, level.given_origin)
                 return None
-            place = divmod(index, design.rails) if role is Role.LEAF else (0, index)
-            switches[name] = design.switch(role, name, place, None if role is Role.CORE else 0)
+            switches[name] = design.switch(role, name, _position_by_order(design, role, index))
     return switches
+
+
+def _position_by_order(design: Design, role: Role, index: int) -> Position:
+    """The order of a tier's names gives a first position, which the cables then correct."""
+    if role is Role.LEAF:
+        group, rail = divmod(index, design.rails)
+        return Position(pod=0, group=group, rail=rail)
+    if role is Role.SPINE:
+        return Position(pod=0, core_group=index)
+    return Position(core_group=0, rank=index)
 
 
 class _Reader:
@@ -122,7 +134,7 @@ class _Reader:
         for name in (cable.a_device, cable.b_device):
             if name in self._known:
                 self.in_doubt.add(name)
-            elif len(self.in_doubt) < _MOST_GUESSES:
+            elif len(self.in_doubt) < _MAX_GUESSES:
                 self.in_doubt.update(get_close_matches(name, self._known, n=8, cutoff=0.75))
 
     def _plug(
@@ -188,15 +200,23 @@ def _settle_cage(design: Design, cage: int, uses: list[tuple[_Plug, int, frozens
 
 def _link(design: Design, row: _Row) -> Link:
     lower, upper = row.lower, row.upper
-    address = lower.address
-    if address is None and upper.address is not None:
-        address = upper.address ^ 1
-    elif address is not None and upper.address not in (None, address ^ 1):
-        addresses = (address, upper.address or 0)
-        design.planning.record(SplitLinkAddresses((*row.origin, "b_address"), addresses))
-    length = row.cable.length or design.length_above(lower.role)
-    a, b = _end(design, lower, row), _end(design, upper, row)
-    return Link(design.name, a, b, row.speed, length, row.origin, lower.nic, address)
+    addresses = LinkAddresses.of(lower.address)
+    if upper.address is not None:
+        if addresses is None:
+            addresses = LinkAddresses(upper.address).reversed()
+        elif addresses.remote != upper.address:
+            origin = (*row.origin, "b_address")
+            design.planning.record(SplitLinkAddresses(origin, (addresses.local, upper.address)))
+    return Link(
+        fabric=design.name,
+        a=_end(design, lower, row),
+        b=_end(design, upper, row),
+        speed=row.speed,
+        length=row.cable.length or design.length_above(lower.role),
+        origin=row.origin,
+        nic=lower.nic,
+        addresses=addresses,
+    )
 
 
 def _end(design: Design, plug: _Plug, row: _Row) -> End:
@@ -225,17 +245,18 @@ def _with_rails_and_pods(
     taken = Counter[tuple[Role, int]]()
     placed = {}
     for name, switch in switches.items():
-        slot, pod = switch.slot, switch.pod
-        if Role.CORE in design.levels and pod is not None:
-            pod = numbers.setdefault(pods[name], len(numbers))
+        position = switch.position
+        if Role.CORE in design.levels and position.pod is not None:
+            position = replace(position, pod=numbers.setdefault(pods[name], len(numbers)))
         if switch.role is Role.LEAF:
             # The order of the names breaks a tie, as when one of two nodes is cross-cabled.
             tally = votes[name]
-            rail = max(range(design.rails), key=lambda each: (tally[each], each == slot.minor))
-            slot = slot._replace(major=taken[Role.LEAF, rail], minor=rail)
+            rail = max(range(design.rails), key=lambda rail: (tally[rail], rail == position.rail))
+            position = replace(position, group=taken[Role.LEAF, rail], rail=rail)
             taken[Role.LEAF, rail] += 1
-        elif pod is not None:
-            slot = slot._replace(major=pod, minor=taken[Role.SPINE, pod])
+        elif position.pod is not None:
+            pod = position.pod
+            position = replace(position, core_group=taken[Role.SPINE, pod])
             taken[Role.SPINE, pod] += 1
-        placed[name] = replace(switch, slot=slot, pod=pod)
+        placed[name] = replace(switch, position=position)
     return placed

@@ -10,8 +10,8 @@ from hetero_iac.catalog import platform
 from hetero_iac.catalog.models import Os, SwitchModel
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
-from hetero_iac.plan.lock.records import LockedNic, Slot
-from hetero_iac.plan.model import Extra, Link, Nic, Node, Role, Switch
+from hetero_iac.plan.lock.records import LockedNic
+from hetero_iac.plan.model import Extra, Link, Nic, Node, Position, Role, Switch
 from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.plan.shortfalls import NoSuchPort
 from hetero_iac.spec.fabric import Fabric, Tier
@@ -55,17 +55,17 @@ class Design:
         return self.spec.uplink_speed or self.spec.speed
 
     @cached_property
-    def most_nics(self) -> int:
+    def max_nics(self) -> int:
         return max(map(len, self.members.values()), default=1)
 
     @property
     def rails(self) -> int:
-        return self.spec.rails or self.most_nics
+        return self.spec.rails or self.max_nics
 
     @property
     def nics_to_come(self) -> int:
         nodes = self.spec.grow_to.nodes if self.spec.grow_to else 0
-        return max(0, nodes - len(self.members)) * self.most_nics
+        return max(0, nodes - len(self.members)) * self.max_nics
 
     @cached_property
     def switch_mtu(self) -> int:
@@ -107,7 +107,7 @@ class Design:
             self._panels[key] = Panel(model, key[1])
         return self._panels[key]
 
-    def switch(self, role: Role, name: str, place: tuple[int, int], pod: int | None) -> Switch:
+    def switch(self, role: Role, name: str, position: Position) -> Switch:
         level, facts = self.levels[role], self.planning.facts(name)
         common = self.planning.device(name, level.origin, level.spec)
         panel, reserved = level.panel, level.reserved
@@ -127,8 +127,7 @@ class Design:
             panel=panel,
             version=facts.version or level.spec.version,
             mtu=facts.mtu or self.switch_mtu,
-            slot=Slot(self.name, role.value, *place),
-            pod=pod,
+            position=position,
             reserved=reserved,
             extras=tuple(Extra(snippet, origin) for snippet, origin in extras if snippet),
             rack=facts.rack,

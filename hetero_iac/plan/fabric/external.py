@@ -5,6 +5,7 @@ from collections import defaultdict
 from hetero_iac.plan.fabric.design import Wired, port_examples
 from hetero_iac.plan.model import Peer
 from hetero_iac.plan.shortfalls import CageConflict, NoSuchPort, SpeedNotCarried
+from hetero_iac.values.network import LinkAddresses
 
 
 def plan_peers(fabric: Wired) -> tuple[Peer, ...]:
@@ -36,5 +37,6 @@ def plan_peers(fabric: Wired) -> tuple[Peer, ...]:
             continue
         for name, peer, speed, fitting, origin in uses:
             end = fabric.switches[switch_name].end(fitting[ways], speed)
-            peers.append(Peer(name, end, speed, peer.asn, peer.address, origin))
+            addresses = LinkAddresses.of(peer.address)
+            peers.append(Peer(name, end, speed, peer.asn, addresses, origin))
     return tuple(peers)

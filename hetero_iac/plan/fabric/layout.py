@@ -6,10 +6,9 @@ from itertools import count, islice
 
 from hetero_iac.plan.fabric.design import Design
 from hetero_iac.plan.fabric.sizing import Shape, UnbuildableError, divide_up
-from hetero_iac.plan.model import Role, Switch
+from hetero_iac.plan.lock.records import Place
+from hetero_iac.plan.model import Position, Role, Switch
 from hetero_iac.plan.shortfalls import WrongSwitchCount
-
-Place = tuple[int, int]
 
 
 def assign_groups(design: Design, host_ports: int) -> tuple[list[int], dict[str, int]]:
@@ -59,21 +58,36 @@ def assign_groups(design: Design, host_ports: int) -> tuple[list[int], dict[str,
 
 
 def lay_out(design: Design, shape: Shape, groups: list[int]) -> dict[Role, dict[Place, Switch]]:
-    pod_of = {g: g // shape.groups_per_pod if shape.groups_per_pod else 0 for g in groups}
-    planes = _pick(shape.spines, sorted(plane for _, plane in _locked_names(design, Role.SPINE)))
-    ranks = _pick(shape.cores_per_plane, sorted(r for _, r in _locked_names(design, Role.CORE)))
-    places: dict[Role, dict[Place, int | None]] = {
-        Role.LEAF: {(g, rail): pod_of[g] for g in groups for rail in range(design.rails)},
-        Role.SPINE: {(pod, plane): pod for pod in sorted(set(pod_of.values())) for plane in planes},
-        Role.CORE: {(plane, rank): None for plane in planes for rank in ranks},
+    per_pod = shape.groups_per_pod
+    pod_of = {group: group // per_pod if per_pod else 0 for group in groups}
+    locked_spines, locked_cores = (_locked_names(design, role) for role in (Role.SPINE, Role.CORE))
+    core_groups = _pick(shape.spines, sorted(core_group for _, core_group in locked_spines))
+    ranks = _pick(shape.cores_per_group, sorted(rank for _, rank in locked_cores))
+    positions = {
+        Role.LEAF: [
+            Position(pod=pod_of[group], group=group, rail=rail)
+            for group in groups
+            for rail in range(design.rails)
+        ],
+        Role.SPINE: [
+            Position(pod=pod, core_group=core_group)
+            for pod in sorted(set(pod_of.values()))
+            for core_group in core_groups
+        ],
+        Role.CORE: [
+            Position(core_group=core_group, rank=rank)
+            for core_group in core_groups
+            for rank in ranks
+        ],
     }
-    return {
-        role: {
-            place: design.switch(role, name, place, places[role][place])
-            for place, name in _names(design, role, list(places[role])).items()
+    tiers = {}
+    for role in design.levels:
+        by_place = {position.place: position for position in positions[role]}
+        tiers[role] = {
+            place: design.switch(role, name, by_place[place])
+            for place, name in _names(design, role, list(by_place)).items()
         }
-        for role in design.levels
-    }
+    return tiers
 
 
 def _names(design: Design, role: Role, places: list[Place]) -> dict[Place, str]:
@@ -90,20 +104,22 @@ def _locked_names(design: Design, role: Role) -> dict[Place, str]:
     level = design.levels.get(role)
     given = set(level.spec.names or ()) if level else set()
     return {
-        (slot.major, slot.minor): name
-        for name, slot in design.planning.locked.switches.items()
-        if slot.fabric == design.name and slot.role == role and (not given or name in given)
+        switch.place: name
+        for name, switch in design.planning.locked.switches.items()
+        if switch.fabric == design.name and switch.role == role and (not given or name in given)
     }
 
 
 def _locked_groups(design: Design) -> Mapping[str, int]:
     """In the order of their ports, so that the last ones are those that give way."""
-    slots = design.planning.locked.switches
-    seats = defaultdict(list)
+    switches = design.planning.locked.switches
+    ports = defaultdict(list)
     for (host, _), nic in design.locked_nics.items():
-        if slot := slots.get(nic.leaf):
-            seats[host].append((slot.major, slot.minor, nic.port))
-    return {host: min(seats[host])[0] for host in sorted(seats, key=lambda host: min(seats[host]))}
+        if leaf := switches.get(nic.leaf):
+            group, rail = leaf.place
+            ports[host].append((group, rail, nic.port))
+    first_ports = sorted((min(own), host) for host, own in ports.items())
+    return {host: group for (group, _, _), host in first_ports}
 
 
 def _pick(amount: int, preferred: Iterable[int]) -> list[int]:

@@ -11,10 +11,10 @@ from hetero_iac.plan.fabric.design import Wired
 from hetero_iac.plan.fabric.external import plan_peers
 from hetero_iac.plan.fabric.pools import NumberSpace
 from hetero_iac.plan.fabric.qos import class_table
-from hetero_iac.plan.model import Link, PlannedFabric, Role, Switch
+from hetero_iac.plan.model import PlannedFabric
 from hetero_iac.plan.shortfalls import MustMove, PoolTooSmall
 from hetero_iac.spec.fabric import Peering, Transport
-from hetero_iac.values.network import link_prefix, span_of, summarize
+from hetero_iac.values.network import LinkAddresses, span_of, summarize
 
 
 class _Holder(NamedTuple):
@@ -50,8 +50,8 @@ class _Demand:
 
 def number(planning: Planning, fabrics: list[Wired]) -> dict[str, PlannedFabric]:
     """Number the fabrics' switches and links in place. Values are unique across the estate."""
-    asns = NumberSpace(planning.locked.asn_marks)
-    addresses = NumberSpace(planning.locked.address_marks)
+    asns = NumberSpace(mark for space, mark in planning.locked.marks if space == "asn")
+    addresses = NumberSpace(mark for space, mark in planning.locked.marks if space == "address")
     demands = {
         (fabric.design.name, demand.pool): demand
         for fabric in fabrics
@@ -69,9 +69,9 @@ def number(planning: Planning, fabrics: list[Wired]) -> dict[str, PlannedFabric]
     for _, demand in sorted(demands.items()):
         _allocate(planning, demand)
         _apply(demand)
-    planning.allocated.asn_marks = asns.marks()
-    planning.allocated.address_marks = addresses.marks()
-    return {fabric.design.name: _network(fabric) for fabric in fabrics}
+    for name, space in (("asn", asns), ("address", addresses)):
+        planning.allocated.marks.update(dict.fromkeys((name, mark) for mark in space.marks()))
+    return {fabric.design.name: _planned(fabric) for fabric in fabrics}
 
 
 def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterator[_Demand]:
@@ -79,10 +79,14 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
     lock, pools = design.planning.locked, design.spec.addresses
     switches = fabric.switches.values()
     holders = [
-        _Holder(s.name, s.name, s.asn, lock.asns.get(s.name), _as_group(s)) for s in switches
+        _Holder(switch.name, switch.name, switch.asn, lock.asns.get(switch.name), switch.asn_group)
+        for switch in switches
     ]
     yield _Demand(fabric, "asns", asns, [design.spec.asns], 1, holders, headroom.asns)
-    holders = [_Holder(s.name, s.name, s.loopback, lock.loopbacks.get(s.name)) for s in switches]
+    holders = [
+        _Holder(switch.name, switch.name, switch.loopback, lock.loopbacks.get(switch.name))
+        for switch in switches
+    ]
     spans = [span_of(prefix) for prefix in pools.loopbacks]
     yield _Demand(fabric, "loopbacks", addresses, spans, 1, holders, headroom.switches)
 
@@ -91,7 +95,8 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
     for index, link in enumerate(fabric.links):
         if link.nic:
             nic = design.locked_nics.get((link.nic.host, link.nic.interface))
-            hosts.append(_Holder(index, link.nic.host, link.a_address, nic and nic.address))
+            kept = nic.address if nic else None
+            hosts.append(_Holder(index, link.nic.host, link.a_address, kept))
         elif numbered or link.a_address is not None:
             was = lock.links.get((link.a.device, link.a.position)) if link.a.position else None
             kept = was.address if was and was.upper == link.b.device else None
@@ -100,11 +105,6 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
     yield _Demand(fabric, "hosts", addresses, spans, 2, hosts, headroom.nics)
     spans = [span_of(prefix) for prefix in pools.links]
     yield _Demand(fabric, "links", addresses, spans, 2, uplinks, headroom.uplinks * numbered)
-
-
-def _as_group(switch: Switch) -> Hashable:
-    """A pod's spines share an AS, and so do all cores: BGP then refuses paths that zigzag."""
-    return None if switch.role is Role.LEAF else (switch.role, switch.pod)
 
 
 def _keep(planning: Planning, demand: _Demand) -> None:
@@ -169,21 +169,21 @@ def _apply(demand: _Demand) -> None:
     switches, links = demand.fabric.switches, demand.fabric.links
     for key, value in demand.values.items():
         if isinstance(key, int):
-            links[key] = Link(*links[key][:-1], value)
+            links[key] = replace(links[key], addresses=LinkAddresses(value))
         elif demand.pool == "asns":
             switches[str(key)] = replace(switches[str(key)], asn=value)
         else:
             switches[str(key)] = replace(switches[str(key)], loopback=value)
 
 
-def _network(fabric: Wired) -> PlannedFabric:
+def _planned(fabric: Wired) -> PlannedFabric:
     design = fabric.design
     spec = design.spec
     spans = [span_of(prefix) for prefix in spec.addresses.hosts]
     outside_the_pool: Iterator[IPv4Network] = (
-        link_prefix(link.a_address)
+        link.addresses.prefix
         for link in fabric.links
-        if link.nic and link.a_address and not any(link.a_address in span for span in spans)
+        if link.nic and link.addresses and not any(link.addresses.local in span for span in spans)
     )
     behind_peers = (prefix for peer in spec.external.values() for prefix in peer.prefixes)
     return PlannedFabric(

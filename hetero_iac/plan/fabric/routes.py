@@ -67,4 +67,4 @@ def _system(switch: Switch) -> Hashable:
 
     InfiniBand has none, which makes each of those one AS: just the up-then-down routes of OpenSM.
     """
-    return switch.name if switch.role is Role.LEAF else (switch.role, switch.pod, switch.asn)
+    return switch.name if switch.role is Role.LEAF else (switch.asn_group, switch.asn)

@@ -30,15 +30,16 @@ class UnbuildableError(Exception):
 
 
 class Shape(NamedTuple):
-    """The lock keeps these under their names. Those of a tier that is absent are 0."""
+    """The sizes of a generated fabric. Those of a tier that is absent are 0."""
 
     host_ports: int
-    """Of a leaf in a full group."""
+    """A leaf in a full group has this many ports to hosts."""
     spines: int = 0
-    """In a pod. Two tiers are one pod."""
+    """Each pod has this many spines. Two tiers are one pod."""
     links_per_spine: int = 0
     groups_per_pod: int = 0
-    cores_per_plane: int = 0
+    cores_per_group: int = 0
+    """Each core group has this many cores."""
     links_per_core: int = 0
 
 
@@ -50,7 +51,7 @@ class Sizer:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._levels = design.levels
-        self.ports_per_node = divide_up(design.most_nics, design.rails)
+        self.ports_per_node = divide_up(design.max_nics, design.rails)
         """On its busiest leaf, for the node with the most NICs."""
         self._lanes = {role: self._agreed_lanes(role) for role in design.levels}
         """Of the links down from each tier."""
@@ -127,11 +128,11 @@ class Sizer:
         spines = self._known_spines(locked) or uplinks
         each = max(locked.get("links_per_spine", 0), divide_up(uplinks, spines))
         if core.given and core.given % spines:
-            reason = f"one plane of cores for each of a pod's {spines} spines"
+            reason = f"one core group for each of a pod's {spines} spines"
             raise UnbuildableError(
                 WrongSwitchCount(core.given_origin, "core", core.given, spines, spines, reason)
             )
-        cores = core.given // spines if core.given else locked.get("cores_per_plane", 0)
+        cores = core.given // spines if core.given else locked.get("cores_per_group", 0)
         least_each = locked.get("links_per_core", 0)
         per_group = design.rails * each
         down, up = (self._tier_offer(Role.SPINE, upward=upward) for upward in (False, True))
@@ -164,7 +165,7 @@ class Sizer:
             count=cores,
             least_each=least_each,
             nodes_per_lower=Fraction(per_pod * self._nodes_in(host_ports)),
-            planes=spines,
+            core_groups=spines,
         )
         return Shape(host_ports, spines, each, per_pod, cores, each_core)
 
@@ -178,7 +179,7 @@ class Sizer:
         least_each: int,
         nodes_per_lower: Fraction,
         lower_step: int = 1,
-        planes: int = 1,
+        core_groups: int = 1,
     ) -> tuple[int, int]:
         """How many switches join `lower` ones, and the links between each pair."""
         level = self._levels[role]
@@ -208,7 +209,7 @@ class Sizer:
                 ports_needed=lower * each,
                 ports=ports,
                 nodes_that_fit=int(ports // each // lower_step * lower_step * nodes_per_lower),
-                count_that_fits=smallest and smallest * planes,
+                count_that_fits=smallest and smallest * core_groups,
                 nodes_on_three_tiers=int(ports * half * nodes_per_lower)
                 if role is Role.SPINE
                 else None,

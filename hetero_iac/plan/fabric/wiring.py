@@ -7,11 +7,17 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired
-from hetero_iac.plan.fabric.layout import Place, assign_groups, lay_out
+from hetero_iac.plan.fabric.layout import assign_groups, lay_out
 from hetero_iac.plan.fabric.sizing import Shape, Sizer, UnbuildableError, divide_up
-from hetero_iac.plan.model import End, Link, Nic, Role, Switch
+from hetero_iac.plan.lock.records import Place
+from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
 from hetero_iac.plan.model.front_panel import Panel, Port, PortMap
 from hetero_iac.plan.shortfalls import MustMove, OutOfPorts
+
+# The lock's word for each of a shape's sizes. It has always called a core group a plane.
+_LOCK_WORDS = {size: size.replace("_", "-") for size in Shape._fields} | {
+    "cores_per_group": "cores-per-plane"
+}
 
 
 @dataclass(slots=True)
@@ -35,9 +41,9 @@ def wire(design: Design) -> Wired | None:
     """Keep the locked sizes if that moves nothing; else take whichever sizes move the least."""
     planning, sizer = design.planning, Sizer(design)
     locked = {
-        dimension.replace("-", "_"): size
-        for (fabric, dimension), size in planning.locked.sizes.items()
-        if fabric == design.name
+        dimension: size
+        for dimension, word in _LOCK_WORDS.items()
+        if (size := planning.locked.sizes.get((design.name, word)))
     }
     attempts: list[_Attempt] = []
     for sizes in (locked, {}) if locked else ({},):
@@ -54,7 +60,7 @@ def wire(design: Design) -> Wired | None:
     planning.record_move(design.name, move)
     for dimension, size in shape._asdict().items():
         if size:
-            planning.allocated.sizes[design.name, dimension.replace("_", "-")] = size
+            planning.allocated.sizes[design.name, _LOCK_WORDS[dimension]] = size
     return wired
 
 
@@ -74,7 +80,7 @@ def _attempt(design: Design, sizer: Sizer, sizes: Mapping[str, int]) -> _Attempt
     groups, group_of = assign_groups(design, host_ports)
     shape = sizer.shape(host_ports, groups, sizes)
     tiers = lay_out(design, shape, groups)
-    switches = {each.name: each for tier in tiers.values() for each in tier.values()}
+    switches = {switch.name: switch for tier in tiers.values() for switch in tier.values()}
     cables = [
         *_host_cables(design, tiers[Role.LEAF], group_of),
         *_uplinks(design, shape, tiers),
@@ -105,19 +111,23 @@ def _uplinks(
     locked: dict[tuple[str, str], list[tuple[Port | None, Port | None]]] = defaultdict(list)
     for (lower_name, port), link in design.planning.locked.links.items():
         locked[lower_name, link.upper].append((port, link.port))
-    for role, upper_role, each in (
+    for role, upper_role, count in (
         (Role.LEAF, Role.SPINE, shape.links_per_spine),
         (Role.SPINE, Role.CORE, shape.links_per_core),
     ):
         above = defaultdict(list)
-        for (major, _), switch in tiers.get(upper_role, {}).items():
-            above[major].append(switch)
+        for upper in tiers.get(upper_role, {}).values():
+            above[_mesh(upper.position, upper_role)].append(upper)
         for lower in tiers.get(role, {}).values():
-            # A leaf joins the spines of its pod, and a spine the cores of its plane.
-            for upper in above[(lower.pod or 0) if role is Role.LEAF else lower.slot.minor]:
-                kept = sorted(locked.get((lower.name, upper.name), ()))[:each]
-                for ports in kept + [(None, None)] * (each - len(kept)):
-                    yield _Cable(None, lower, upper, *ports)
+            for upper in above[_mesh(lower.position, upper_role)]:
+                kept = sorted(locked.get((lower.name, upper.name), ()))[:count]
+                for lower_port, upper_port in kept + [(None, None)] * (count - len(kept)):
+                    yield _Cable(None, lower, upper, lower_port, upper_port)
+
+
+def _mesh(position: Position, upper_role: Role) -> tuple[int, int | None]:
+    """A leaf joins every spine of its pod, and a spine every core of its core group."""
+    return position.plane, position.pod if upper_role is Role.SPINE else position.core_group
 
 
 def _allocate_ports(
@@ -132,7 +142,7 @@ def _allocate_ports(
     for name, switch in switches.items():
         up, down = uplinks[name], downlinks[name]
         kind = switch.role, switch.panel, switch.reserved
-        locked = tuple(each.lower_port for each in up), tuple(each.upper_port for each in down)
+        locked = tuple(cable.lower_port for cable in up), tuple(cable.upper_port for cable in down)
         # If the locked ports leave no room for the rest, this switch is cabled afresh.
         ports = fit(*kind, *locked) or fit(*kind, (None,) * len(up), (None,) * len(down))
         if ports is None:
@@ -174,19 +184,25 @@ def _fit(
 
 
 def _links(design: Design, cables: list[_Cable]) -> Iterator[Link]:
-    name, host_speed, speed = design.name, design.spec.speed, design.uplink_speed
     length_above = cache(design.length_above)
     for cable in cables:
         assert cable.upper_port
         if nic := cable.nic:
-            a = End(nic.device, nic.port, None, nic.lanes)
-            b = cable.upper.end(cable.upper_port, host_speed)
-            yield Link(name, a, b, host_speed, length_above(Role.NODE), nic.origin, nic)
+            speed, role, origin = design.spec.speed, Role.NODE, nic.origin
+            lower_end = End(nic.device, nic.port, None, nic.lanes)
         else:
             assert cable.lower and cable.lower_port
-            a = cable.lower.end(cable.lower_port, speed)
-            b = cable.upper.end(cable.upper_port, speed)
-            yield Link(name, a, b, speed, length_above(cable.lower.role), cable.upper.origin)
+            speed, role, origin = design.uplink_speed, cable.lower.role, cable.upper.origin
+            lower_end = cable.lower.end(cable.lower_port, speed)
+        yield Link(
+            fabric=design.name,
+            a=lower_end,
+            b=cable.upper.end(cable.upper_port, speed),
+            speed=speed,
+            length=length_above(role),
+            origin=origin,
+            nic=nic,
+        )
 
 
 def _moved(design: Design, switches: Mapping[str, Switch], links: list[Link]) -> list[str]:
@@ -202,7 +218,8 @@ def _moved(design: Design, switches: Mapping[str, Switch], links: list[Link]) ->
         if locked and (locked.leaf, locked.port) != (link.b.device, link.b.position):
             moved.append(link.nic.host)
     for (lower, port), was in design.planning.locked.links.items():
-        if lower in switches and was.upper in switches and uplinks.get((lower, port)) != was[:2]:
+        both_remain = lower in switches and was.upper in switches
+        if both_remain and uplinks.get((lower, port)) != (was.upper, was.port):
             moved.append(lower)
     return moved
 
@@ -219,6 +236,6 @@ def _headroom(design: Design, sizer: Sizer, shape: Shape, groups: list[int]) -> 
         switches=leaves + pods * shape.spines,
         asns=leaves + pods,
         uplinks=shape.spines
-        * (leaves * shape.links_per_spine + pods * shape.cores_per_plane * shape.links_per_core),
+        * (leaves * shape.links_per_spine + pods * shape.cores_per_group * shape.links_per_core),
         nics=design.nics_to_come,
     )

@@ -1,36 +1,41 @@
-"""Every allocation, as data."""
+"""Every allocation, as data. `kinds` says how each table is written and read."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hetero_iac.plan.model.front_panel import Port
 
+Place = tuple[int, int]
+"""A leaf's group and rail, a spine's pod and core group, or a core's core group and rank."""
 
-class Slot(NamedTuple):
-    """A leaf's group and rail, a spine's pod and plane, or a core's plane and rank."""
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LockedSwitch:
     fabric: str
     role: str
-    major: int
-    minor: int
+    place: Place
 
 
-class LockedNic(NamedTuple):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LockedNic:
     fabric: str
     position: int
     leaf: str
     port: Port
     address: int | None
+    """The host's end of the link has this address."""
 
 
-class LockedLink(NamedTuple):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LockedLink:
     upper: str
     port: Port
     address: int | None
+    """The lower switch's end of the link has this address."""
 
 
-class LockedSeat(NamedTuple):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LockedSeat:
     host: str
     model: str | None = None
     gpu: int | None = None
@@ -39,60 +44,32 @@ class LockedSeat(NamedTuple):
 
 
 def token(name: str) -> str:
-    """A model's or type's name as one word."""
+    """Spells a model's or a type's name as one word."""
     return name.replace(" ", "_")
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Lock:
     sizes: dict[tuple[str, str], int] = field(default_factory=dict)
-    """By fabric and dimension, such as the links per spine."""
-    switches: dict[str, Slot] = field(default_factory=dict)
+    """The key is a fabric and a dimension, such as the links per spine."""
+    switches: dict[str, LockedSwitch] = field(default_factory=dict)
     asns: dict[str, int] = field(default_factory=dict)
     loopbacks: dict[str, int] = field(default_factory=dict)
     nics: dict[tuple[str, str], LockedNic] = field(default_factory=dict)
-    """By host and interface."""
+    """The key is a host and its interface."""
     links: dict[tuple[str, Port], LockedLink] = field(default_factory=dict)
-    """By the lower switch and its port."""
+    """The key is the lower switch and its port."""
     racks: dict[str, str] = field(default_factory=dict)
     desktops: dict[str, LockedSeat] = field(default_factory=dict)
-    """By desktop, or by `pool/number` for a seat in which desktops take turns."""
-    moved: set[str] = field(default_factory=set)
-    """Persistent desktops that have changed host, and so have a disk already."""
-    asn_marks: set[int] = field(default_factory=set)
-    address_marks: set[int] = field(default_factory=set)
-    """The highest value that each pool has handed out."""
-
-    def names(self) -> set[str]:
-        """What `without` can free."""
-        return {
-            *(fabric for fabric, _ in self.sizes),
-            *self.switches,
-            *(host for host, _ in self.nics),
-            *self.racks,
-            *self.desktops,
-            *(seat.host for seat in self.desktops.values()),
-        }
-
-    def without(self, names: Collection[str]) -> "Lock":
-        """The lock less the allocations of these devices or desktops, and these fabrics' sizes."""
-        return Lock(
-            {key: size for key, size in self.sizes.items() if key[0] not in names},
-            {name: slot for name, slot in self.switches.items() if name not in names},
-            {name: asn for name, asn in self.asns.items() if name not in names},
-            {name: address for name, address in self.loopbacks.items() if name not in names},
-            {k: nic for k, nic in self.nics.items() if k[0] not in names and nic.leaf not in names},
-            {k: up for k, up in self.links.items() if k[0] not in names and up.upper not in names},
-            {host: rack for host, rack in self.racks.items() if host not in names},
-            {k: at for k, at in self.desktops.items() if k not in names and at.host not in names},
-            self.moved,
-            self.asn_marks,
-            self.address_marks,
-        )
+    """The key is a desktop, or `pool/number` for a seat in which desktops take turns."""
+    moved: dict[str, None] = field(default_factory=dict)
+    """These persistent desktops have changed host, and so have a disk already."""
+    marks: dict[tuple[str, int], None] = field(default_factory=dict)
+    """Each key is "asn" or "address", and the highest value that one pool has handed out."""
 
 
 class Reallocation(NamedTuple):
-    """What `lock --reallocate` allows to move: what is named, or else all that must."""
+    """`lock --reallocate` lets what is named move, or else all that must."""
 
     names: frozenset[str] = frozenset()
 

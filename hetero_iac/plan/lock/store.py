@@ -12,12 +12,13 @@ from hetero_iac.diagnostics import (
     did_you_mean,
     quoted,
 )
+from hetero_iac.plan.lock.kinds import owners_in
 from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.lock.text import lock_lines, lock_text, read_lock
 from hetero_iac.spec.files import MalformedError, read_text
 from hetero_iac.spec.roots import lock_path
 
-MOST_MIB = 256
+MAX_MIB = 256
 
 
 class LockStore:
@@ -30,13 +31,13 @@ class LockStore:
         text, faults = "", list[Diagnostic]()
         if self.path.exists():
             try:
-                text = read_text(self.path, MOST_MIB)
+                text = read_text(self.path, MAX_MIB)
             except MalformedError as error:
                 return [error.diagnostic]
             self.lock, faults = read_lock(text, str(self.path), reallocation)
         for name in sorted(reallocation.names) if reallocation and not faults else ():
             if name not in text.split():
-                hint = did_you_mean(name, sorted(self.lock.names()))
+                hint = did_you_mean(name, sorted(owners_in(self.lock)))
                 raise UsageError(f"the lock has no {quoted(name)}" + (f"; {hint}" if hint else ""))
         return faults
 

@@ -10,11 +10,11 @@ from hetero_iac.plan.model.devices import (
     Gpus,
     Nic,
     Node,
-    Role,
     Switch,
 )
 from hetero_iac.plan.model.fabric import Link, Peer, PlannedFabric, TrafficClass
 from hetero_iac.plan.model.plan import Plan
+from hetero_iac.plan.model.position import Position, Role
 
 __all__ = [
     "Desktop",
@@ -31,6 +31,7 @@ __all__ = [
     "Plan",
     "PlannedFabric",
     "PoolPlan",
+    "Position",
     "Role",
     "Seat",
     "Switch",

@@ -19,9 +19,14 @@ class Seat(NamedTuple):
 
     def as_locked(self) -> LockedSeat:
         if not self.share:
-            return LockedSeat(self.host)
-        model = token(self.share.model.name)
-        return LockedSeat(self.host, model, self.gpu, self.share.token, self.start)
+            return LockedSeat(host=self.host)
+        return LockedSeat(
+            host=self.host,
+            model=token(self.share.model.name),
+            gpu=self.gpu,
+            type=self.share.token,
+            start=self.start,
+        )
 
 
 class PoolPlan(NamedTuple):

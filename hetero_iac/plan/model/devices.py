@@ -1,30 +1,21 @@
 """Switches, nodes and DPUs, as planned."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel, HypervisorKind
 from hetero_iac.catalog.models import DpuModel, Os, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.lock.records import Slot
 from hetero_iac.plan.model.front_panel import Panel, Port
+from hetero_iac.plan.model.position import Position, Role
 from hetero_iac.spec.accelerators import Fpgas
 from hetero_iac.spec.access import Access
 from hetero_iac.spec.desktops import Hypervisor
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Snippet
 from hetero_iac.values.quantities import PcieLink
-
-
-class Role(StrEnum):
-    LEAF = "leaf"
-    SPINE = "spine"
-    CORE = "core"
-    NODE = "node"
-    DPU = "dpu"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,9 +62,7 @@ class Switch(Device):
     panel: Panel
     version: str | None
     mtu: int
-    slot: Slot
-    pod: int | None
-    """None for a core."""
+    position: Position
     reserved: frozenset[int]
     extras: tuple[Extra, ...]
     rack: str | None
@@ -89,6 +78,19 @@ class Switch(Device):
     @property
     def os(self) -> Os:
         return self.panel.os
+
+    @property
+    def pod(self) -> tuple[str, int, int | None]:
+        """This tells the switch's pod from all others in the estate. A plane's cores are one."""
+        return self.fabric, self.position.plane, self.position.pod
+
+    @property
+    def asn_group(self) -> Hashable:
+        """A pod's spines share an AS, and so do the cores: BGP then refuses paths that zigzag.
+
+        A leaf has an AS of its own, and None here.
+        """
+        return None if self.role is Role.LEAF else (self.role, self.pod)
 
     def origin_of(self, key: str) -> Origin:
         return self.pins.get(key, (*self.origin, key))

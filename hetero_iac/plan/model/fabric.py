@@ -8,9 +8,11 @@ from typing import NamedTuple
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.model.devices import End, Nic
 from hetero_iac.spec.fabric import Ecn, Fabric, Transport
+from hetero_iac.values.network import LinkAddresses
 
 
-class Link(NamedTuple):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
     """One logical link. `a` is the end nearer the hosts."""
 
     fabric: str
@@ -20,27 +22,37 @@ class Link(NamedTuple):
     length: float
     origin: Origin
     nic: Nic | None = None
-    a_address: int | None = None
-    """The other half of its /31 is `b`'s."""
+    addresses: LinkAddresses | None = None
+    """The local address is `a`'s. An unnumbered link has none."""
+
+    @property
+    def a_address(self) -> int | None:
+        return self.addresses.local if self.addresses else None
 
     @property
     def b_address(self) -> int | None:
-        return None if self.a_address is None else self.a_address ^ 1
+        return self.addresses.remote if self.addresses else None
 
     @property
     def lanes(self) -> int:
         """The most that both ends have: fewer need faster signalling than a port's default."""
-        return _most_lanes(self.b.lanes, self.a.lanes)
+        return _max_shared_lanes(self.b.lanes, self.a.lanes)
 
-    def seen_from(self, switch: str) -> tuple[End, End, int | None]:
-        """The near end, the far end and the near address."""
-        if self.b.device == switch:
-            return self.b, self.a, self.b_address
-        return self.a, self.b, self.a_address
+    def end_at(self, device: str) -> End:
+        return self.b if self.b.device == device else self.a
+
+    def end_opposite(self, device: str) -> End:
+        return self.a if self.b.device == device else self.b
+
+    def addresses_at(self, device: str) -> LinkAddresses | None:
+        """The local address is that of the device's end."""
+        if self.addresses and self.b.device == device:
+            return self.addresses.reversed()
+        return self.addresses
 
 
 @cache
-def _most_lanes(ours: frozenset[int] | None, theirs: frozenset[int] | None) -> int:
+def _max_shared_lanes(ours: frozenset[int] | None, theirs: frozenset[int] | None) -> int:
     ours = ours or frozenset({1})
     return max(ours & (theirs or ours) or ours)
 
@@ -53,8 +65,8 @@ class Peer(NamedTuple):
     """Ours."""
     speed: int
     asn: int
-    address: int | None
-    """Ours; the peer has the other half of the /31."""
+    addresses: LinkAddresses | None
+    """The local address is ours. An unnumbered peer has none."""
     origin: Origin
 
 

@@ -13,11 +13,11 @@ from hetero_iac.plan.model.devices import (
     Dpu,
     Nic,
     Node,
-    Role,
     Switch,
 )
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.plan.model.fabric import Link, PlannedFabric
+from hetero_iac.plan.model.position import Role
 from hetero_iac.plan.model.schedulers import Cluster, Domain, Job, Queue
 from hetero_iac.plan.shortfalls import Shortfall
 from hetero_iac.spec.accelerators import GpuDirect
@@ -68,7 +68,7 @@ class Plan:
             for name, switch in self.switches.items()
             for ports in switch.failed_ports.values()
             for link in self.links_of(name)
-            if link.seen_from(name)[0].position in ports
+            if link.end_at(name).position in ports
         )
 
     def has_failed(self, link: Link) -> bool:

@@ -45,7 +45,7 @@ def _path(plan: Plan, node: Node) -> list[tuple[str, int]]:
     if not links:
         return []
     leaf, spec = plan.switches[links[0].b.device], plan.spec.fabrics[fabrics[0]]
-    path = [(f"{leaf.fabric}-group-{leaf.slot.major + 1:02}", LEAF_GROUP)]
+    path = [(f"{leaf.fabric}-group-{(leaf.position.group or 0) + 1:02}", LEAF_GROUP)]
     if spec.spine:
-        path.append((f"{leaf.fabric}-pod-{(leaf.pod or 0) + 1:02}", POD))
+        path.append((f"{leaf.fabric}-pod-{(leaf.position.pod or 0) + 1:02}", POD))
     return [*path, (f"{leaf.fabric}-core", FABRIC)] if spec.core else path

@@ -26,14 +26,19 @@ class CableList(NamedTuple):
 def cable_list(survey: Survey, fabric: str | None) -> CableList:
     fabric = _chosen(survey, fabric)
     planned = {cable_of(link): link for link in survey.links}
-    behind = {cable.a: Socket(*link.nic[:2]) for cable, link in planned.items() if link.nic}
+    behind = {
+        cable.a: Socket(link.nic.host, link.nic.interface)
+        for cable, link in planned.items()
+        if link.nic
+    }
     rows, warnings = [], []
     for cable in _seen_on(survey, fabric):
         if not all(map(_can_be_listed, cable)):
             warnings.append(f"left out {spoken(cable.a)} -- {spoken(cable.b)}: not in the spec")
             continue
         addresses = (_link_address(survey, behind.get(end, end)) for end in cable)
-        row = dict(zip(_COLUMNS, (*cable.a[:2], *cable.b[:2], *addresses), strict=True))
+        ends = (cable.a.device, cable.a.port, cable.b.device, cable.b.port)
+        row = dict(zip(_COLUMNS, (*ends, *addresses), strict=True))
         rows.append(row | _stated(survey, planned.get(cable)))
     columns = [name for name in _COLUMNS + _KEPT_FROM_THE_SPEC if any(r.get(name) for r in rows)]
     text = io.StringIO()

@@ -30,7 +30,7 @@ class Cable(NamedTuple):
 
 
 def cable_of(link: Link) -> Cable:
-    return Cable(Socket(*link.a[:2]), Socket(*link.b[:2]))
+    return Cable(Socket(link.a.device, link.a.port), Socket(link.b.device, link.b.port))
 
 
 class Survey:

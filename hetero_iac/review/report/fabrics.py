@@ -35,7 +35,8 @@ def drawings(plan: Plan) -> Iterator[Drawing]:
         switches = plan.switches_of(name)
         first_leaves = {link.nic.host: link.b.device for link in reversed(links) if link.nic}
         nodes = [plan.nodes[host] for host in sorted(first_leaves, key=natural_order)]
-        devices = [_switch(each, network) for each in sorted(switches, key=lambda s: s.slot)]
+        switches.sort(key=lambda switch: (switch.role, switch.position.place))
+        devices = [_switch(switch, network) for switch in switches]
         devices += (
             _node(node, plan.switches[first_leaves[node.name]], painted[node.group])
             for node in nodes
@@ -78,14 +79,14 @@ def _switch(switch: Switch, network: PlannedFabric) -> dict[str, Any]:
             if peer.end.device == switch.name
         ),
     }
-    rail = switch.slot.minor if switch.role is Role.LEAF else None
-    group = None if switch.role is Role.SPINE else switch.slot.major  # of a core, its plane
-    return _device(switch, facts) | {"pod": switch.pod, "group": group, "rail": rail}
+    position = switch.position
+    group = position.core_group if switch.role is Role.CORE else position.group
+    return _device(switch, facts) | {"pod": position.pod, "group": group, "rail": position.rail}
 
 
 def _node(node: Node, leaf: Switch, colour: str) -> dict[str, Any]:
     gpus = ", ".join(f"{each.total} \u00d7 {each.model.name}" for each in node.gpus)
-    place = {"pod": leaf.pod, "group": leaf.slot.major, "colour": colour}
+    place = {"pod": leaf.position.pod, "group": leaf.position.group, "colour": colour}
     dpus = " ".join(sorted({nic.device for nic in node.nics} - {node.name}))
     return _device(node, {"Group": node.group, "GPUs": gpus, "DPUs": dpus}) | place
 

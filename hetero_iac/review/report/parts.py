@@ -93,7 +93,7 @@ def _breakouts(plan: Plan) -> Iterator[Part]:
         cages = {
             (port.cage, port.ways, link.speed)
             for link in plan.links_of(name)
-            if (port := link.seen_from(name)[0].position) and port.ways > 1
+            if (port := link.end_at(name).position) and port.ways > 1
         }
         for _, ways, speed in sorted(cages):
             note = f"split cages of the {switch.role} tier; each leg counts as a cable"

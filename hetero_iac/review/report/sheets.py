@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from hetero_iac.plan.model import Link, Plan
 from hetero_iac.review.report.parts import Part
 from hetero_iac.rules.fabric.origins import medium_of
-from hetero_iac.values.network import address_text
 
 _CABLE_COLUMNS = (
     *("fabric", "a_device", "a_port", "b_device", "b_port", "a_address", "b_address"),
@@ -23,10 +22,10 @@ def cable_sheet(plan: Plan) -> str:
 
     def row(link: Link) -> Sequence[object]:
         lower = plan.nodes[link.nic.host] if link.nic else plan.switches[link.a.device]
-        addresses = (link.a_address, link.b_address)
+        addresses = (link.addresses_at(end.device) for end in (link.a, link.b))
         return (
             *(link.fabric, link.a.device, link.a.port, link.b.device, link.b.port),
-            *(None if each is None else f"{address_text(each)}/31" for each in addresses),
+            *(own.local_cidr if own else None for own in addresses),
             *(f"{link.speed}G", link.lanes, f"{link.length:.12g}m", medium_of(plan, link)),
             *(lower.rack, plan.switches[link.b.device].rack),
         )

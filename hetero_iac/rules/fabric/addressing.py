@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from hetero_iac.diagnostics import Origin, Severity, counted
 from hetero_iac.plan import shortfalls
-from hetero_iac.plan.model import Plan, Role, Switch
+from hetero_iac.plan.model import Plan, Switch
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.fabric.origins import is_listed, row_of, spot
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.values.network import address_text, link_prefix, span_of
+from hetero_iac.values.network import LinkAddresses, address_text, span_of
 
 _POOLS = {
     "loopbacks": ("loopback", 1, "198.18.0.0/24"),
@@ -21,8 +21,7 @@ _POOLS = {
 
 
 class _Use(NamedTuple):
-    address: int
-    width: int
+    addresses: range
     fabric: str
     owner: str
     origin: Origin
@@ -95,9 +94,8 @@ def link_ends_in_different_subnets(plan: Plan, topology: Topology) -> Iterator[F
     for short in plan.shortfalls_of(shortfalls.SplitLinkAddresses):
         one, other = map(address_text, short.addresses)
         message = f"{one} and {other} are not the two ends of a /31"
-        yield Finding(
-            short.origin, message, f"{one} pairs with {address_text(short.addresses[0] ^ 1)}"
-        )
+        partner = address_text(LinkAddresses(short.addresses[0]).remote)
+        yield Finding(short.origin, message, f"{one} pairs with {partner}")
 
 
 @rule(Severity.ERROR)
@@ -110,20 +108,21 @@ def duplicate_address(plan: Plan, topology: Topology) -> Iterator[Finding]:
     if not pins:
         return
     pools = [(span_of(prefix), prefix, fabric, at) for prefix, fabric, at in _pools(plan)]
-    holders = {use.address + n: use for use in _allocated_addresses(plan) for n in range(use.width)}
+    holders = {address: use for use in _allocated_addresses(plan) for address in use.addresses}
     for use in pins:
-        addresses = range(use.address, use.address + use.width)
-        text = link_prefix(use.address) if use.width == 2 else address_text(use.address)
-        if other := next((holders[each] for each in addresses if each in holders), None):
+        first = use.addresses.start
+        text = LinkAddresses(first).prefix if len(use.addresses) > 1 else address_text(first)
+        taken = (holders[address] for address in use.addresses if address in holders)
+        if other := next(taken, None):
             hint = "choose another" + (
                 "" if other.pinned else ", or free it with `lock --reallocate`"
             )
             related = other.origin if other.pinned else None
             message = f"{text} is given to both {other.owner} and {use.owner}"
             yield Finding(use.origin, message, hint, related=related)
-        holders.update(dict.fromkeys(addresses, use))
+        holders.update(dict.fromkeys(use.addresses, use))
         for span, prefix, fabric, at in pools:
-            if use.address in span and fabric != use.fabric:
+            if first in span and fabric != use.fabric:
                 message = f"{text} of {use.owner} lies in {prefix}, which belongs to {fabric}"
                 yield Finding(use.origin, message, "choose another", related=at)
 
@@ -138,8 +137,7 @@ def duplicate_asn(plan: Plan, topology: Topology) -> Iterator[Finding]:
     for switch in sorted(plan.switches.values(), key=lambda each: "asn" in each.pins):
         if switch.asn is None or (first := holders.setdefault(switch.asn, switch)) is switch:
             continue
-        alike = (first.fabric, first.role, first.pod) == (switch.fabric, switch.role, switch.pod)
-        if switch.role is Role.LEAF or not alike:
+        if switch.asn_group is None or switch.asn_group != first.asn_group:
             yield Finding(
                 switch.origin_of("asn"),
                 f"{first.name} and {switch.name} both have AS {switch.asn}",
@@ -163,24 +161,26 @@ def _pools(plan: Plan) -> Iterator[tuple[IPv4Network, str, Origin]]:
 def _pinned_addresses(plan: Plan) -> Iterator[_Use]:
     for link in filter(is_listed, plan.links):
         row = row_of(plan, link)
-        if link.a_address is not None and (row.a_address or row.b_address):
+        if link.addresses and (row.a_address or row.b_address):
             origin = (*link.origin, "a_address" if row.a_address else "b_address")
-            yield _Use(link.a_address & ~1, 2, link.fabric, spot(link.a), origin, True)
+            yield _Use(link.addresses.span, link.fabric, spot(link.a), origin, True)
     for network in plan.fabrics.values():
         for peer in network.peers:
-            if peer.address is not None:
+            if peer.addresses:
                 origin = (*peer.origin, "address")
-                yield _Use(peer.address & ~1, 2, network.name, spot(peer.end), origin, True)
+                yield _Use(peer.addresses.span, network.name, spot(peer.end), origin, True)
     for switch in plan.switches.values():
         if switch.loopback and (pin := switch.pins.get("loopback")):
-            yield _Use(switch.loopback, 1, switch.fabric, switch.name, pin, True)
+            loopback = range(switch.loopback, switch.loopback + 1)
+            yield _Use(loopback, switch.fabric, switch.name, pin, True)
 
 
 def _allocated_addresses(plan: Plan) -> Iterator[_Use]:
     for link in plan.links:
         row = row_of(plan, link) if is_listed(link) else None
-        if link.a_address is not None and not (row and (row.a_address or row.b_address)):
-            yield _Use(link.a_address & ~1, 2, link.fabric, spot(link.a), link.origin, False)
+        if link.addresses and not (row and (row.a_address or row.b_address)):
+            yield _Use(link.addresses.span, link.fabric, spot(link.a), link.origin, False)
     for switch in plan.switches.values():
         if switch.loopback and "loopback" not in switch.pins:
-            yield _Use(switch.loopback, 1, switch.fabric, switch.name, switch.origin, False)
+            loopback = range(switch.loopback, switch.loopback + 1)
+            yield _Use(loopback, switch.fabric, switch.name, switch.origin, False)

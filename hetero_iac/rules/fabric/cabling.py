@@ -50,7 +50,7 @@ def port_used_twice(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Two cables end at the same port."""
     users: dict[tuple[str, str], tuple[Origin, str]] = {}
     for end, origin, far in _hand_picked_ends(plan):
-        first, first_far = users.setdefault(end[:2], (origin, far))
+        first, first_far = users.setdefault((end.device, end.port), (origin, far))
         if first != origin and first_far == far:
             message = "this cable is listed already"
             yield Finding(origin[:-1], message, "list it from one end only", related=first[:-1])
@@ -110,7 +110,7 @@ def external_port_not_reserved(plan: Plan, topology: Topology) -> Iterator[Findi
             if not port or port.cage in switch.reserved or switch.panel.banks[port.cage].service:
                 continue
             shared = any(
-                (near := link.seen_from(switch.name)[0].position) and near.cage == port.cage
+                (near := link.end_at(switch.name).position) and near.cage == port.cage
                 for link in plan.links_of(switch.name)
             )
             if shared or network.spec.cables is None:

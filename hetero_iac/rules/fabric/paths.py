@@ -26,10 +26,10 @@ def leaf_misses_spine(plan: Plan, topology: Topology) -> Iterator[Finding]:
     spines = defaultdict(set)
     for switch in plan.switches.values():
         if switch.role is Role.SPINE:
-            spines[switch.fabric, switch.pod].add(switch.name)
+            spines[switch.pod].add(switch.name)
     for name, leaf in plan.switches.items():
         if leaf.role is Role.LEAF and not in_doubt(plan, leaf):
-            missing = spines[leaf.fabric, leaf.pod] - topology.neighbours(name, Role.SPINE).keys()
+            missing = spines[leaf.pod] - topology.neighbours(name, Role.SPINE).keys()
             if missing:
                 message = f"{name} has no link to {listed(sorted(missing), 'or')}"
                 yield Finding(
@@ -39,7 +39,7 @@ def leaf_misses_spine(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 @rule(Severity.ERROR, waivable=True)
 def spine_misses_core(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """A core has no link to some pod, or a spine reaches only a part of its plane."""
+    """A core has no link to some pod, or a spine reaches only a part of its core group."""
     for name, network in plan.fabrics.items():
         if not network.spec.core or network.spec.cables is None:
             continue
@@ -54,7 +54,7 @@ def spine_misses_core(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 yield Finding(last_uplink(plan, spine.name), f"{spine.name} has no link to a core")
             elif missing := {core for other in siblings for core in cores_of[other]} - own:
                 message = (
-                    f"{spine.name} has no link to {listed(sorted(missing), 'or')} of its plane"
+                    f"{spine.name} has no link to {listed(sorted(missing), 'or')} of its core group"
                 )
                 yield Finding(last_uplink(plan, spine.name), message)
             elif len({plan.switches[other].pod for other in siblings}) < len(pods):

@@ -39,15 +39,15 @@ def nic_on_wrong_rail(plan: Plan, topology: Topology) -> Iterator[Finding]:
             continue
         leaf = plan.switches[link.b.device]
         rail = link.nic.position % plan.fabrics[link.fabric].rails
-        if leaf.slot.minor != rail:
+        if (carried := leaf.position.rail) != rail:
             right = [
-                each.name
-                for each in plan.switches_of(link.fabric, Role.LEAF)
-                if each.slot == leaf.slot._replace(minor=rail)
+                other.name
+                for other in plan.switches_of(link.fabric, Role.LEAF)
+                if (other.position.group, other.position.rail) == (leaf.position.group, rail)
             ]
             yield Finding(
                 cell(plan, link, link.b, "device"),
-                f"{spot(link.a)} is on rail {rail}, and {leaf.name} carries rail {leaf.slot.minor}",
+                f"{spot(link.a)} is on rail {rail}, and {leaf.name} carries rail {carried}",
                 f"cable it to {right[0]}" if right else "check the fabric's `rails`",
             )
 
@@ -64,19 +64,20 @@ def nic_in_wrong_group(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if (
             link.nic
             and rails > 1
-            and plan.switches[link.b.device].slot.minor == link.nic.position % rails
+            and plan.switches[link.b.device].position.rail == link.nic.position % rails
         ):
             by_node[link.nic.host, link.fabric].append(link)
     # A leaf is in the group of the first leaf of most of its nodes; the names' order breaks a tie.
-    votes: dict[str, Counter[int]] = defaultdict(Counter)
+    votes: dict[str, Counter[int | None]] = defaultdict(Counter)
     for links in by_node.values():
-        first = min(
-            (plan.switches[link.b.device].slot for link in links), key=lambda slot: slot.minor
-        )
+        positions = (plan.switches[link.b.device].position for link in links)
+        first = min(positions, key=lambda position: position.rail or 0)
         for link in links:
-            votes[link.b.device][first.major] += 1
+            votes[link.b.device][first.group] += 1
     group_of = {
-        leaf: max(tally, key=lambda group: (tally[group], group == plan.switches[leaf].slot.major))
+        leaf: max(
+            tally, key=lambda group: (tally[group], group == plan.switches[leaf].position.group)
+        )
         for leaf, tally in votes.items()
     }
     for (host, _), links in by_node.items():

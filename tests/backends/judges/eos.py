@@ -32,12 +32,21 @@ def _lines(config):
 def _ends(plan, switch):
     """Our end, speed, lanes and address, and the far end's name, port and ASN."""
     for link in plan.links_of(switch.name):
-        near, far, address = link.seen_from(switch.name)
+        near, far = link.end_at(switch.name), link.end_opposite(switch.name)
+        address = link.a_address if near is link.a else link.b_address
         asn = getattr(plan.devices[far.device], "asn", None)
         yield near, link.speed, link.lanes, address, far.device, far.port, asn
     for peer in plan.fabrics[switch.fabric].peers:
         if peer.end.device == switch.name:
-            yield peer.end, peer.speed, max(peer.end.lanes), peer.address, peer.name, "", peer.asn
+            yield (
+                peer.end,
+                peer.speed,
+                max(peer.end.lanes),
+                peer.addresses and peer.addresses.local,
+                peer.name,
+                "",
+                peer.asn,
+            )
 
 
 def _settings(plan, switch):

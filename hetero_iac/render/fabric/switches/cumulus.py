@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.fabric.qos import STANDARD_ECN
 from hetero_iac.render.device import Refusal, Rendered
-from hetero_iac.render.fabric.switches.intent import Intent, Interface
+from hetero_iac.render.fabric.switches.intent import Intent, Interface, RoutingInstance
 from hetero_iac.render.fabric.switches.nvue_extras import read_nvue
 from hetero_iac.render.fabric.switches.serializers import as_nvue
 from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
@@ -76,10 +76,11 @@ def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:
 
 
 def _overrides(ours: Tree, added: Tree) -> Iterator[Path]:
-    bgp = ("vrf", "default", "router", "bgp")
-    yield from (
-        (*bgp, key) for key in ("autonomous-system", "router-id") if key in branch(added, *bgp)
-    )
+    for vrf in ours["vrf"]:
+        bgp = ("vrf", vrf, "router", "bgp")
+        yield from (
+            (*bgp, key) for key in ("autonomous-system", "router-id") if key in branch(added, *bgp)
+        )
     for name in branch(added, "interface"):
         for member in branch(added, "interface", name, "bond", "member"):
             if member in ours["interface"]:
@@ -107,7 +108,10 @@ def _config(intent: Intent) -> Tree:
         },
         "interface": dict(_interfaces(intent, words, profiled=profiled)),
         "router": {"bgp": bgp},
-        "vrf": {"default": {"router": {"bgp": _bgp(intent, words)}}},
+        "vrf": {
+            instance.name: {"router": {"bgp": _bgp(intent, instance, words)}}
+            for instance in intent.routing_instances
+        },
     }
     if intent.network.spec.adaptive_routing:
         config["router"]["adaptive-routing"] = words.enabled
@@ -165,7 +169,7 @@ def _port(intent: Intent, interface: Interface, words: _Spelling, *, profiled: b
     return port
 
 
-def _bgp(intent: Intent, words: _Spelling) -> Tree:
+def _bgp(intent: Intent, instance: RoutingInstance, words: _Spelling) -> Tree:
     bgp = {
         **words.enabled,
         "path-selection": {"multipath": {"aspath-ignore": words.on}},
@@ -173,7 +177,7 @@ def _bgp(intent: Intent, words: _Spelling) -> Tree:
             "ipv4-unicast": {
                 **words.enabled,
                 "multipaths": {"ebgp": intent.max_ecmp_paths},
-                "network": {prefix: {} for prefix in intent.announced},
+                "network": {prefix: {} for prefix in instance.announced},
             }
         },
     }
@@ -184,7 +188,7 @@ def _bgp(intent: Intent, words: _Spelling) -> Tree:
             "remote-as": "external" if peer.far_role and not peer.address else peer.far_asn,
             "description": peer.far_device,
         }
-        for peer in intent.peers
+        for peer in instance.peers
     }
     return bgp | {"neighbor": neighbours} if neighbours else bgp
 

@@ -69,7 +69,9 @@ def render(intent: Intent) -> Rendered:
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:
-    for speed, lanes in sorted({kind[2:] for kind in intent.port_kinds} - _SPEEDS.keys()):
+    for speed, lanes in sorted(
+        {(kind.speed, kind.lanes) for kind in intent.port_kinds} - _SPEEDS.keys()
+    ):
         yield Refusal(
             intent.switch.origin_of("model"),
             f"EOS cannot run {speed}G on {lanes} lanes",
@@ -102,7 +104,6 @@ def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
         switch=intent.switch,
         ports=list(_ports(intent)),
         fec=_FEC,
-        numbered=numbered,
         unnumbered=unnumbered,
         groups=[name for name, peers in groups.items() if peers],
         queue="uc-tx-queue" if separate else "tx-queue",

@@ -12,7 +12,9 @@ from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.render.formats import Files, as_json
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Fec
-from hetero_iac.values.network import address_text
+from hetero_iac.values.network import LinkAddresses, address_text
+
+DEFAULT_VRF = "default"
 
 
 class Interface(NamedTuple):
@@ -42,6 +44,18 @@ class Interface(NamedTuple):
         return self.far_address or self.name
 
 
+class RoutingInstance(NamedTuple):
+    """One routing table, or VRF, with the BGP that fills it."""
+
+    name: str
+    peers: list[Interface]
+    announced: list[str]
+
+    @property
+    def is_default(self) -> bool:
+        return self.name == DEFAULT_VRF
+
+
 class PortKind(NamedTuple):
     cage: int
     ways: int
@@ -65,8 +79,15 @@ class Intent:
         return sorted((*self._links(), *self._external()), key=lambda each: each.port)
 
     @cached_property
+    def routing_instances(self) -> list[RoutingInstance]:
+        """The default VRF comes first. It is the underlay."""
+        peers = [interface for interface in self.interfaces if interface.far_asn]
+        return [RoutingInstance(DEFAULT_VRF, peers, self._underlay_prefixes())]
+
+    @cached_property
     def peers(self) -> list[Interface]:
-        return [each for each in self.interfaces if each.far_asn]
+        """These are the BGP neighbours of all the routing instances."""
+        return [peer for instance in self.routing_instances for peer in instance.peers]
 
     @cached_property
     def cages(self) -> dict[int, list[Interface]]:
@@ -78,17 +99,14 @@ class Intent:
     def port_kinds(self) -> set[PortKind]:
         """All that most refusals need to know of the ports, and much cheaper than `interfaces`."""
         name = self.switch.name
-        ends = [
-            (link.b if link.b.device == name else link.a, link.speed, link.lanes)
-            for link in self.plan.links_of(name)
-        ]
+        ends = [(link.end_at(name), link.speed, link.lanes) for link in self.plan.links_of(name)]
         ends += [
             (peer.end, peer.speed, max(peer.end.lanes or {0}))
             for peer in self.network.peers
             if peer.end.device == name
         ]
         kinds = {
-            (*end.position[:2], speed, lanes)
+            (end.position.cage, end.position.ways, speed, lanes)
             for end, speed, lanes in ends
             if end.position and end.lanes  # else it is at fault, which a rule reports
         }
@@ -111,18 +129,11 @@ class Intent:
         listed = {each.dscp: each.priority for each in self.classes}
         return [listed.get(dscp, 0) for dscp in range(64)]
 
-    @cached_property
-    def announced(self) -> list[str]:
-        """Each host /31 on its own: a summary would keep drawing traffic to a link that is down."""
-        links = self.plan.links_of(self.switch.name)
-        hosts = sorted(link.a_address & ~1 for link in links if link.nic and link.a_address)
-        return [f"{self.loopback}/32", *(f"{address_text(each)}/31" for each in hosts)]
-
     def sessions_file(self, folder: str = "etc/hetero-iac") -> Files:
         """The BGP sessions that the roles read back: those whose far end is ours to configure."""
         name, plan = self.switch.name, self.plan
         dead = {
-            link.seen_from(name)[0].port
+            link.end_at(name).port
             for link in plan.failed_links
             if name in (link.a.device, link.b.device)
         }
@@ -134,30 +145,37 @@ class Intent:
         document = {"asn": self.switch.asn, "sessions": sessions}
         return {f"{folder}/sessions.json": as_json(document)}
 
+    def _underlay_prefixes(self) -> list[str]:
+        """Each host link is announced singly: a summary would draw traffic to one that is down."""
+        links = self.plan.links_of(self.switch.name)
+        hosts = sorted(link.addresses for link in links if link.nic and link.addresses)
+        return [f"{self.loopback}/32", *(addresses.prefix_text for addresses in hosts)]
+
     def _links(self) -> Iterator[Interface]:
-        name, devices, fec = (
-            self.switch.name,
-            self.plan.devices,
-            cache(partial(fec_of, self.network)),
-        )
+        name, devices = self.switch.name, self.plan.devices
+        fec = cache(partial(fec_of, self.network))
         for link in self.plan.links_of(name):
-            near, far, address = link.seen_from(name)
+            near, far, addresses = (
+                link.end_at(name),
+                link.end_opposite(name),
+                link.addresses_at(name),
+            )
             if not near.position:
                 continue  # a port that does not exist, which a rule reports
             device = devices[far.device]
             yield Interface(
-                near.port,
-                near.position,
-                link.speed,
-                link.lanes,
-                fec(link.speed),
-                ceil(link.length) or 1,
-                None if address is None else f"{address_text(address)}/31",
-                far.device,
-                far.port,
-                device.role,
-                None if address is None else address_text(address ^ 1),
-                device.asn if isinstance(device, Switch) else None,
+                name=near.port,
+                port=near.position,
+                speed=link.speed,
+                lanes=link.lanes,
+                fec=fec(link.speed),
+                metres=ceil(link.length) or 1,
+                address=_local_cidr(addresses),
+                far_device=far.device,
+                far_port=far.port,
+                far_role=device.role,
+                far_address=_remote_text(addresses),
+                far_asn=device.asn if isinstance(device, Switch) else None,
             )
 
     def _external(self) -> Iterator[Interface]:
@@ -170,11 +188,11 @@ class Intent:
                     lanes=max(peer.end.lanes),
                     fec=fec_of(self.network, peer.speed),
                     metres=max(1, ceil(self.network.spec.cable_length.uplinks)),
-                    address=_text(peer.address, "/31"),
+                    address=_local_cidr(peer.addresses),
                     far_device=peer.name,
                     far_port=None,
                     far_role=None,
-                    far_address=_text(peer.address and peer.address ^ 1),
+                    far_address=_remote_text(peer.addresses),
                     far_asn=peer.asn,
                 )
 
@@ -184,5 +202,9 @@ def fec_of(network: PlannedFabric, speed: int) -> Fec:
     return network.spec.fec or (Fec.OFF if speed in (1, 10, 40) else Fec.RS)
 
 
-def _text(address: int | None, suffix: str = "") -> str | None:
-    return None if address is None else address_text(address) + suffix
+def _local_cidr(addresses: LinkAddresses | None) -> str | None:
+    return addresses.local_cidr if addresses else None
+
+
+def _remote_text(addresses: LinkAddresses | None) -> str | None:
+    return address_text(addresses.remote) if addresses else None

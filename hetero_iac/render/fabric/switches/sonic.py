@@ -89,16 +89,27 @@ def _bgp_tables(intent: Intent) -> Tree:
     # FRR may insist on a policy for eBGP, and config_db has no key to say that it need not.
     policy = {"admin_status": "up", "route_map_in": [_ROUTE_MAP], "route_map_out": [_ROUTE_MAP]}
     no_fields: Tree = {}
+    instances = intent.routing_instances
+    peers = {
+        f"{instance.name}|{peer.neighbour}": peer
+        for instance in instances
+        for peer in instance.peers
+    }
     return {
-        "BGP_GLOBALS": {"default": router},
-        "BGP_GLOBALS_AF": {"default|ipv4_unicast": {"max_ebgp_paths": str(intent.max_ecmp_paths)}},
+        "BGP_GLOBALS": {instance.name: router for instance in instances},
+        "BGP_GLOBALS_AF": {
+            f"{instance.name}|ipv4_unicast": {"max_ebgp_paths": str(intent.max_ecmp_paths)}
+            for instance in instances
+        },
         "BGP_GLOBALS_AF_NETWORK": {
-            f"default|ipv4_unicast|{prefix}": no_fields for prefix in intent.announced
+            f"{instance.name}|ipv4_unicast|{prefix}": no_fields
+            for instance in instances
+            for prefix in instance.announced
         },
         "ROUTE_MAP_SET": {_ROUTE_MAP: {}},
         "ROUTE_MAP": {f"{_ROUTE_MAP}|10": {"route_operation": "permit"}},
         "BGP_NEIGHBOR": {
-            f"default|{peer.neighbour}": {
+            key: {
                 "name": peer.far_device,
                 "asn": str(peer.far_asn),
                 "admin_status": "up",
@@ -106,11 +117,9 @@ def _bgp_tables(intent: Intent) -> Tree:
                 "holdtime": "9",
                 **({} if peer.address else {"capability_ext_nexthop": "true"}),
             }
-            for peer in intent.peers
+            for key, peer in peers.items()
         },
-        "BGP_NEIGHBOR_AF": {
-            f"default|{peer.neighbour}|ipv4_unicast": policy for peer in intent.peers
-        },
+        "BGP_NEIGHBOR_AF": {f"{key}|ipv4_unicast": policy for key in peers},
     }
 
 
