@@ -27,7 +27,7 @@ def extended(tmp_path_factory):
     additions = {
         "catalog/data/gpus.yaml": GPU,
         "rules/nodes/servers.py": RULE,
-        "catalog/data/platforms.yaml": PLATFORM,
+        "catalog/data/platforms/switch_os.yaml": PLATFORM,
         "render/fabric/switches/acme.py": BACK_END,
     }
     for path, text in additions.items():

@@ -1,4 +1,4 @@
-"""Hardware, and what each switch OS can do, as sourced data."""
+"""Hardware, and what each platform can do, as sourced data."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -8,12 +8,12 @@ from hetero_iac.catalog.compute import (
     DomainFacts,
     DomainKind,
     Interconnect,
-    SchedulerKind,
-    SchedulerPlatform,
 )
 from hetero_iac.catalog.data_files import built_in
-from hetero_iac.catalog.gpus import HypervisorKind, HypervisorPlatform
-from hetero_iac.catalog.models import Entry, Os, Platform
+from hetero_iac.catalog.gpus import HypervisorKind
+from hetero_iac.catalog.models import Entry, Os
+from hetero_iac.catalog.platform_names import SchedulerKind
+from hetero_iac.catalog.platforms import HypervisorPlatform, SchedulerPlatform, SwitchPlatform
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.values.base import BadValueError, fold
 
@@ -76,18 +76,18 @@ class ModelCatalog(Generic[E]):
 
 
 @cache
-def platform(os: Os) -> Platform:
-    return Platform.model_validate(built_in("platforms")[os])
+def platform(os: Os) -> SwitchPlatform:
+    return SwitchPlatform.model_validate(built_in("platforms/switch_os")[os])
 
 
 @cache
 def hypervisor_platform(kind: HypervisorKind) -> HypervisorPlatform:
-    return HypervisorPlatform.model_validate(built_in("hypervisors")[kind])
+    return HypervisorPlatform.model_validate(built_in("platforms/hypervisors")[kind])
 
 
 @cache
 def scheduler_platform(kind: SchedulerKind) -> SchedulerPlatform:
-    return SchedulerPlatform.model_validate(built_in("schedulers")[kind])
+    return SchedulerPlatform.model_validate(kind.entry)
 
 
 @cache

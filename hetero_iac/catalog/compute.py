@@ -1,4 +1,4 @@
-"""The format of FPGAs, of the links between GPUs, and of what schedulers can do."""
+"""The format of FPGAs, of the links between GPUs, and of workloads' engines."""
 
 from typing import Annotated
 
@@ -14,26 +14,40 @@ Shell = Annotated[
 
 
 class FpgaModel(Entry):
-    aliases: OneOrMore[Text] = doc("Other names for it.", default=())
-    pci: OneOrMore[PciId] = doc("Of the management function.", default=())
-    factory_pci: PciId | None = doc("What it shows before it has any shell.", default=None)
-    power: Power | None = doc("Of the card.", default=None)
-    shell_prefix: Shell | None = doc("Of its shells. Without it, it takes none.", default=None)
-    shell: Shell | None = doc("The usual one.", default=None)
-    two_stage: bool = doc("Its shell is loaded at each boot, on a flashed base.", default=False)
-    resource: ResourceName | None = doc("If the name does not follow the shell.", default=None)
-    needs_acs: bool = doc("It needs PCIe ACS on, which rules GPUDirect out.", default=False)
+    aliases: OneOrMore[Text] = doc("Other names for the card.", default=())
+    pci: OneOrMore[PciId] = doc("The PCI ids of the card's management function.", default=())
+    factory_pci: PciId | None = doc(
+        "The PCI id that the card shows before it has any shell.", default=None
+    )
+    power: Power | None = doc("The card's power.", default=None)
+    shell_prefix: Shell | None = doc(
+        "What the names of the card's shells start with. Without it, the card takes none.",
+        default=None,
+    )
+    shell: Shell | None = doc("The card's usual shell.", default=None)
+    two_stage: bool = doc(
+        "True if the shell is loaded at each boot, on a flashed base.", default=False
+    )
+    resource: ResourceName | None = doc(
+        "The device plugin's name for the card, if that does not follow from the shell.",
+        default=None,
+    )
+    needs_acs: bool = doc(
+        "True if the card needs PCIe ACS on, which rules GPUDirect out.", default=False
+    )
 
 
 class Interconnect(Model):
     """What joins the GPUs of a server."""
 
     source: Text
-    bandwidth: Count = doc("GB/s of one GPU to the others, both ways together.")
+    bandwidth: Count = doc("The GB/s from one GPU to the others, both ways together.")
     most_gpus: Count
-    switched_from: Count | None = doc("Servers of so many GPUs have NVSwitches.", default=None)
-    links_per_peer_fixed: bool = doc("A mesh whose unused links stay idle.", default=False)
-    subnet_manager: bool = doc("Its NVSwitches need nvlsm.", default=False)
+    switched_from: Count | None = doc(
+        "The number of GPUs from which a server has NVSwitches.", default=None
+    )
+    links_per_peer_fixed: bool = doc("True for a mesh whose unused links stay idle.", default=False)
+    subnet_manager: bool = doc("True if the NVSwitches need nvlsm.", default=False)
 
 
 class DomainKind(Choice):
@@ -51,14 +65,8 @@ class DomainFacts(Model):
     gpus: Count
     nodes: Count | None = None
     racks: Count | None = None
-    bandwidth: Count | None = doc("GB/s of one GPU, both ways together.", default=None)
+    bandwidth: Count | None = doc("The GB/s of one GPU, both ways together.", default=None)
     deployable: bool = True
-
-
-class SchedulerKind(Choice):
-    VOLCANO = "volcano"
-    SLURM = "slurm"
-    YARN = "yarn"
 
 
 class Engine(Choice):
@@ -66,10 +74,3 @@ class Engine(Choice):
     FLINK = "flink"
     TRITON = "triton"
     JOB = "job"
-
-
-class SchedulerPlatform(Model):
-    title: Text
-    own_keys: tuple[Text, ...] = doc("The optional keys that a scheduler of this kind takes.")
-    queue_keys: tuple[Text, ...]
-    engines: tuple[Engine, ...]

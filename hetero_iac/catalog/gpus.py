@@ -1,4 +1,4 @@
-"""The format of GPU boards, of the ways to share them, and of what hypervisors can do."""
+"""The format of GPU boards, and of the ways to share them."""
 
 from typing import Annotated, Self
 
@@ -103,20 +103,26 @@ class HypervisorKind(Choice):
 class Displays(Model):
     """The most that a type drives."""
 
-    heads: Count = doc("Monitors at once.")
-    resolution: Resolution = doc("Of the largest.")
-    pixels: Annotated[int, Field(ge=1)] | None = doc("Over all heads.", default=None)
-    unverified: bool = doc("No public source confirms these figures.", default=False)
+    heads: Count = doc("The most monitors at once.")
+    resolution: Resolution = doc("The highest resolution of a single display.")
+    pixels: Annotated[int, Field(ge=1)] | None = doc(
+        "The most pixels over all displays.", default=None
+    )
+    unverified: bool = doc("True if no public source confirms these figures.", default=False)
 
 
 class NamedType(Model):
     """A type outside NVIDIA's scheme of sizes and series."""
 
-    memory: Memory = doc("Its frame buffer.")
-    most: PerGpu = doc("On one GPU.")
-    displays: Displays = doc("The most that it drives.")
-    aperture: Memory | None = doc("GVT-g: its part of the graphics aperture.", default=None)
-    unverified: bool = doc("Its size or count is.", default=False)
+    memory: Memory = doc("The type's frame buffer.")
+    most: PerGpu = doc("The most vGPUs of this type on one GPU.")
+    displays: Displays = doc("The most that the type drives.")
+    aperture: Memory | None = doc(
+        "The type's part of the graphics aperture, under GVT-g.", default=None
+    )
+    unverified: bool = doc(
+        "True if no public source confirms this type's memory size or count.", default=False
+    )
 
 
 class MigProfile(Model):
@@ -125,25 +131,33 @@ class MigProfile(Model):
     size: Count
     starts: tuple[int, ...]
     most: PerGpu | None = None
-    memory: Gigabytes | None = doc("Where several vGPUs can share an instance.", default=None)
+    memory: Gigabytes | None = doc(
+        "The instance's memory, where several vGPUs can share it.", default=None
+    )
 
 
 class Vgpu(Model):
-    prefix: TypeName | None = doc("Of type names, such as NVIDIA A16.", default=None)
+    prefix: TypeName | None = doc(
+        "What the names of the types start with, such as NVIDIA A16.", default=None
+    )
     mechanism: Mechanism = doc(
         "What carries a vGPU: mdev on the GPU, a function, the GRID K driver or GVT-g."
     )
     series: dict[Series, dict[Gigabytes, PerGpu]] = doc(
-        "The most on a GPU, by size. Size 0 is 512 MB.", default={}
+        "The most vGPUs on a GPU, by series and size in GB. Size 0 is 512 MB.", default={}
     )
-    mixed_sizes: bool = doc("It has a mixed-size mode.", default=False)
+    mixed_sizes: bool = doc("True if the GPU has a mixed-size mode.", default=False)
     starts: dict[Gigabytes, tuple[Gigabytes, ...]] = doc(
-        "In mixed-size mode, for the sizes that cannot start at every even division.", default={}
+        "Where a vGPU can start in mixed-size mode, for the sizes that cannot start at every "
+        "even division.",
+        default={},
     )
-    small_displays: bool = doc("Q types stop at 5K, as on Maxwell.", default=False)
+    small_displays: bool = doc("True if Q types stop at 5K, as on Maxwell.", default=False)
     mig: dict[Text, int] = doc("The MIG profile id of each suffix, such as 1-10C.", default={})
-    types: dict[TypeName, NamedType] = doc("Those outside `series`, by name.", default={})
-    unverified: OneOrMore[Text] = doc("Suffixes or series whose counts are.", default=())
+    types: dict[TypeName, NamedType] = doc("The types outside `series`, by name.", default={})
+    unverified: OneOrMore[Text] = doc(
+        "The suffixes or series whose counts no public source confirms.", default=()
+    )
 
     @model_validator(mode="after")
     def _named(self) -> Self:
@@ -153,40 +167,41 @@ class Vgpu(Model):
 
 
 class Sriov(Model):
-    driver: SriovDriver = doc("What makes the functions: AMD's, Intel's or Hyper-V's.")
-    most: PerGpu = doc("Functions on one GPU.")
+    driver: SriovDriver = doc("The driver that makes the functions: AMD's, Intel's or Hyper-V's.")
+    most: PerGpu = doc("The most virtual functions on one GPU.")
     memory: dict[PerGpu, Memory] = doc(
-        "Of each function, by their number. Default: any number, in equal parts.", default={}
+        "The memory of each function, by their number. Default: any number, in equal parts.",
+        default={},
     )
 
 
 class GpuModel(Entry):
-    aliases: OneOrMore[Text] = doc("Other names for it.", default=())
-    architecture: Text | None = doc("Such as Ampere. It decides which drivers suit.", default=None)
-    pci: OneOrMore[PciId] = doc("Vendor and device ids.", default=())
-    subsystems: OneOrMore[Text] = doc("Where other boards share the device id.", default=())
-    gpus: Annotated[int, Field(ge=1, le=8)] = doc("GPUs on one board.", default=1)
-    memory: Memory = doc("Of each GPU.")
-    power: Power | None = doc("Of the board.", default=None)
-    resource: ResourceName = doc("What its device plugin advertises.", default="nvidia.com/gpu")
+    aliases: OneOrMore[Text] = doc("Other names for the board.", default=())
+    architecture: Text | None = doc(
+        "The GPU's architecture, such as Ampere. It decides which drivers suit.", default=None
+    )
+    pci: OneOrMore[PciId] = doc("The GPU's PCI vendor and device ids.", default=())
+    subsystems: OneOrMore[Text] = doc(
+        "The PCI subsystem ids, where other boards share the device id.", default=()
+    )
+    gpus: Annotated[int, Field(ge=1, le=8)] = doc("The number of GPUs on one board.", default=1)
+    memory: Memory = doc("The memory of each GPU.")
+    power: Power | None = doc("The power of the whole board.", default=None)
+    resource: ResourceName = doc(
+        "The resource name that the GPU's device plugin advertises.", default="nvidia.com/gpu"
+    )
     graphics: bool = doc("False for a compute-only GPU.", default=True)
-    licensed: bool = doc("Guests take an NVIDIA licence.", default=False)
-    vgpu: Vgpu | None = doc("Its vGPU types, if it has any.", default=None)
-    sriov: Sriov | None = doc("Its virtual functions, for the mode `sriov`.", default=None)
+    licensed: bool = doc("True if guests take an NVIDIA licence.", default=False)
+    vgpu: Vgpu | None = doc("The GPU's vGPU types, if it has any.", default=None)
+    sriov: Sriov | None = doc(
+        "The GPU's SR-IOV virtual functions, for the mode `sriov`.", default=None
+    )
     mig: dict[Text, Text] = doc("The geometry in mig.yaml of each MIG profile.", default={})
-    interconnect: Link | None = doc("To the server's other GPUs. Default: PCIe.", default=None)
-    multi_node: bool = doc("Its NVLink leaves the server.", default=False)
+    interconnect: Link | None = doc(
+        "The link to the server's other GPUs. Default: PCIe.", default=None
+    )
+    multi_node: bool = doc("True if the GPU's NVLink leaves the server.", default=False)
 
     @property
     def is_nvidia(self) -> bool:
         return self.resource.startswith("nvidia.com/")
-
-
-class HypervisorPlatform(Model):
-    """What a hypervisor can do."""
-
-    title: Text
-    modes: tuple[Mode, ...]
-    mechanisms: tuple[Mechanism, ...] = doc("Of the boards whose vGPUs it runs.", default=())
-    sriov_drivers: tuple[SriovDriver, ...] = ()
-    features: tuple[Text, ...] = doc("The optional keys of a spec that work on it.", default=())

@@ -18,7 +18,7 @@ from hetero_iac.values.base import (
     matching,
     scalar,
 )
-from hetero_iac.values.names import Interface, Name, expand_names
+from hetero_iac.values.names import Interface, expand_names
 from hetero_iac.values.quantities import BufferSize, Memory, PcieSlot, Power, Speed
 
 Lanes = Annotated[int, Field(ge=1, le=8)]
@@ -48,16 +48,18 @@ ResourceName = Annotated[
 
 
 class Os(Choice):
-    """A member for each entry of data/platforms.yaml."""
+    """A member for each entry of the catalog's switch systems."""
 
-    vars().update({name.upper().replace("-", "_"): name for name in built_in("platforms")})
+    vars().update(
+        {name.upper().replace("-", "_"): name for name in built_in("platforms/switch_os")}
+    )
     # For the type checker: the two that code knows by name.
     FRR: ClassVar["Os"]
     MLNX_OS: ClassVar["Os"]
 
 
 class Entry(Model):
-    name: Text = doc("Taken from the entry's key.")
+    name: Text = doc("The model's name, which is the entry's key.")
     extends: Text | None = doc("A model whose keys this one inherits.", default=None)
     source: Text | None = doc("Where the figures come from.", default=None)
     unverified: OneOrMore[Text] = doc(
@@ -68,11 +70,17 @@ class Entry(Model):
 class Split(Model):
     """A way to divide a cage into ports, with what it costs."""
 
-    ways: Lanes = doc("Ports from one cage.")
-    odd_cages_only: bool = doc("Even cages cannot split this way.", default=False)
-    disables_neighbour: bool = doc("The other cage of its odd-even pair goes dark.", default=False)
-    most_cages: Count | None = doc("How many cages can split this way at once.", default=None)
-    not_on: OneOrMore[Os] = doc("The systems that lack it.", default=())
+    ways: Lanes = doc("The number of ports from one cage.")
+    odd_cages_only: bool = doc("True if even cages cannot split this way.", default=False)
+    disables_neighbour: bool = doc(
+        "True if the other cage of its odd-even pair goes dark.", default=False
+    )
+    most_cages: Count | None = doc(
+        "The number of cages that can split this way at once.", default=None
+    )
+    not_on: OneOrMore[Os] = doc(
+        "The operating systems that cannot split a cage this way.", default=()
+    )
 
     @property
     def restricted(self) -> bool:
@@ -94,10 +102,16 @@ BreakoutMode = Annotated[
 class SonicCages(Model):
     """A bank's entries in SONiC's platform.json. Lane numbers follow the board's wiring."""
 
-    first_lanes: OneOrMore[Annotated[int, Field(ge=0)]] = doc("Of each cage.", min_length=1)
-    step: Count | None = doc("Continues `first_lanes` to the bank's last cage.", default=None)
+    first_lanes: OneOrMore[Annotated[int, Field(ge=0)]] = doc(
+        "The first lane of each cage.", min_length=1
+    )
+    step: Count | None = doc(
+        "The step that continues `first_lanes` to the bank's last cage.", default=None
+    )
     modes: OneOrMore[BreakoutMode] = doc("The breakout modes, such as 2x400G[200G].")
-    eos_aliases: bool = doc("Aliases are like Ethernet1/1, not etp1.", default=False)
+    eos_aliases: bool = doc(
+        "True if ports' aliases are like Ethernet1/1, and not etp1.", default=False
+    )
 
     def first_lane(self, index: int) -> int | None:
         """Of the bank's cage `index`, from 0."""
@@ -110,14 +124,17 @@ class SonicCages(Model):
 class CageBank(Model):
     """A run of like cages. A port's speed is its lane count times one of `lane_speeds`."""
 
-    count: Annotated[int, Field(ge=1, le=1024)] = doc("Cages in the run.")
-    lanes: Lanes = doc("Of each cage.")
-    lane_speeds: OneOrMore[Speed] = doc("That one lane can run at.")
+    count: Annotated[int, Field(ge=1, le=1024)] = doc("The number of cages in the run.")
+    lanes: Lanes = doc("The lanes of each cage.")
+    lane_speeds: OneOrMore[Speed] = doc("The speeds that one lane can run at.")
     splits: tuple[Split, ...] = doc(
-        "Include `ways: 1` if the cage works whole.", default=(Split.model_construct(ways=1),)
+        "The breakouts of a cage. Include `ways: 1` if the cage works whole.",
+        default=(Split.model_construct(ways=1),),
     )
-    service: bool = doc("A side port, which is never cabled automatically.", default=False)
-    sonic: SonicCages | None = doc("SONiC cannot use the cages without it.", default=None)
+    service: bool = doc("True for a side port, which is never cabled automatically.", default=False)
+    sonic: SonicCages | None = doc(
+        "The cages' entries in platform.json, without which SONiC cannot use them.", default=None
+    )
 
     @model_validator(mode="after")
     def _splits_divide_lanes(self) -> Self:
@@ -131,22 +148,35 @@ class CageBank(Model):
 
 class SwitchModel(Entry):
     asic: Text | None = doc(
-        "Such as Spectrum-4. Some QoS settings follow its family.", default=None
+        "The switch's ASIC, such as Spectrum-4. Some QoS settings follow its family.", default=None
     )
-    os: OneOrMore[Os] = doc("What it runs. `mlnx-os` makes it an InfiniBand switch.")
-    cages: tuple[CageBank, ...] = doc("In front-panel order.", min_length=1)
-    most_ports: Count | None = doc("The ASIC's limit, however cages are split.", default=None)
-    buffer: BufferSize | None = doc("The pool that PFC headroom comes out of.", default=None)
+    os: OneOrMore[Os] = doc(
+        "The operating systems that it runs. `mlnx-os` makes it an InfiniBand switch."
+    )
+    cages: tuple[CageBank, ...] = doc(
+        "The runs of identical cages, in front-panel order.", min_length=1
+    )
+    most_ports: Count | None = doc(
+        "The most ports that the ASIC has, however cages are split.", default=None
+    )
+    buffer: BufferSize | None = doc(
+        "The size of the buffer pool that PFC headroom comes out of.", default=None
+    )
     cell: BufferSize | None = doc("The buffer's unit of allocation.", default=None)
     delay_per_gbps: Annotated[int, Field(ge=0)] = doc(
-        "Bytes in flight inside the ASIC, per Gb/s of port speed.", default=0
+        "The bytes in flight inside the ASIC, per Gb/s of port speed.", default=0
     )
     sonic_cable_lengths: OneOrMore[Count] = doc(
-        "The metres for which SONiC's pg_profile_lookup.ini has PFC headroom.", default=(5, 40, 300)
+        "The cable lengths, in metres, for which SONiC's pg_profile_lookup.ini has PFC headroom.",
+        default=(5, 40, 300),
     )
-    adaptive_routing: OneOrMore[Speed] = doc("Port speeds at which it works.", default=())
-    units: Count | None = doc("Height in a rack.", default=None)
-    power: Power | None = doc("Counted against its rack's.", default=None)
+    adaptive_routing: OneOrMore[Speed] = doc(
+        "The port speeds at which adaptive routing works.", default=()
+    )
+    units: Count | None = doc("The switch's height in rack units.", default=None)
+    power: Power | None = doc(
+        "The switch's power, which is counted against its rack's.", default=None
+    )
 
     @property
     def infiniband(self) -> bool:
@@ -177,66 +207,51 @@ def _mig(value: object) -> dict[int | None, dict[str, int]]:
 
 
 class Boards(Model):
-    model: Text = doc("A GPU in the catalog.")
-    count: Annotated[int, Field(ge=1, le=64)] = doc("Boards, not GPUs.", default=1)
+    needs_no_features = True
+
+    model: Text = doc("A GPU board in the catalog.")
+    count: Annotated[int, Field(ge=1, le=64)] = doc(
+        "The number of boards, each of which may have several GPUs.", default=1
+    )
     mig: Annotated[dict[int | None, dict[str, int]], Parsed(_mig, {"type": "object"})] = doc(
-        "Instances by profile: for every GPU, or under indexes such as 0-3.", default={}
+        "The MIG instances by profile: for every GPU, or under indexes such as 0-3.", default={}
     )
     driver: DriverVersion | None = doc(
-        "The host's; on a hypervisor, the vGPU Manager's.", default=None
+        "The version of the host's driver, or on a hypervisor of the vGPU Manager.", default=None
     )
 
 
 class ComputeNic(Model):
     rdma: Interface = doc("The RDMA device, such as mlx5_0.")
-    pci: PciAddress = doc("Gives the interface its predictable name.")
+    pci: PciAddress = doc("The NIC's PCI address, which gives the interface its predictable name.")
 
 
 class ServerModel(Entry):
-    cores: Count | None = doc("Physical cores.", default=None)
-    memory: Memory | None = doc("Its RAM.", default=None)
-    gpus: OneOrMore[Boards] = doc("The boards that it comes with.", default=())
+    cores: Count | None = doc("The server's physical cores.", default=None)
+    memory: Memory | None = doc("The server's RAM.", default=None)
+    gpus: OneOrMore[Boards] = doc("The GPU boards that the server comes with.", default=())
     nics: tuple[ComputeNic, ...] = doc("The compute NICs, in rail order.", default=())
-    pcie: PcieSlot | None = doc("The slots of its GPUs and NICs.", default=None)
-    nic_speed: Speed | None = doc("The most that a compute NIC runs at.", default=None)
-    nic_lanes: Lanes | None = doc("Lanes of a compute NIC at full speed.", default=None)
-    units: Count | None = doc("Height in a rack.", default=None)
-    power: Power | None = doc("At peak.", default=None)
+    pcie: PcieSlot | None = doc("The PCIe slots of the server's GPUs and NICs.", default=None)
+    nic_speed: Speed | None = doc("The highest speed of a compute NIC.", default=None)
+    nic_lanes: Lanes | None = doc("The lanes of a compute NIC at full speed.", default=None)
+    units: Count | None = doc("The server's height in rack units.", default=None)
+    power: Power | None = doc("The server's peak power.", default=None)
 
 
 Generation = Annotated[int, Field(ge=2, le=3)]
 
 
 class DpuModel(Entry):
-    generation: Generation = doc("Of BlueField.", default=3)
-    ports: Annotated[int, Field(ge=1, le=2)] = doc("Network ports.")
-    speed: Speed = doc("Of each port.")
-    lane_speeds: OneOrMore[Speed] = doc("That one lane of a port can run at.")
-    pcie: PcieSlot | None = doc("The card's own link to its host.", default=None)
-    supernic: bool = doc("Ships in `nic` mode.", default=False)
-    cores: Count | None = doc("Arm cores.", default=None)
-    memory: Memory | None = doc("Of the Arm cores.", default=None)
-    crypto: bool = doc("False if the part number has it disabled.", default=True)
+    generation: Generation = doc("The BlueField generation.", default=3)
+    ports: Annotated[int, Field(ge=1, le=2)] = doc("The number of network ports.")
+    speed: Speed = doc("The speed of each port.")
+    lane_speeds: OneOrMore[Speed] = doc("The speeds that one lane of a port can run at.")
+    pcie: PcieSlot | None = doc("The card's own PCIe link to its host.", default=None)
+    supernic: bool = doc("True if the card ships in `nic` mode.", default=False)
+    cores: Count | None = doc("The number of Arm cores.", default=None)
+    memory: Memory | None = doc("The memory of the Arm cores.", default=None)
+    crypto: bool = doc("False if the part number has cryptography disabled.", default=True)
 
     @property
     def pci(self) -> str:
         return {2: "15b3:a2d6", 3: "15b3:a2dc"}[self.generation]
-
-
-class PortNames(Model):
-    """Format strings, whose fields data/platforms.yaml explains."""
-
-    whole: Text
-    split: Text | None = doc("For a part of a cage. Default: `whole`.", default=None)
-    single_lane: Text | None = doc("For a cage of one lane. Default: `whole`.", default=None)
-
-
-class Platform(Model):
-    """What a switch OS can do."""
-
-    title: Name
-    ports: PortNames
-    max_mtu: int
-    max_ecmp_paths: int = doc("The widest ECMP group.")
-    adaptive_routing: bool = False
-    node_exporter: bool = doc("Prometheus can scrape it as a Linux host.", default=True)

@@ -8,7 +8,7 @@ from hetero_iac.changes.entities import Entity, Kind, without
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.render.schedulers.volcano import Part
+from hetero_iac.render.schedulers.kubernetes import Part
 from hetero_iac.spec.queues import MINUTES_A_DAY
 
 _DELETED = Effect(Impact.DESTRUCTIVE, "jobs lose the queue that they are in")

@@ -13,7 +13,7 @@ from hetero_iac.deploy import ApplyError
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.settings import LAB_KUBECONFIG
 from hetero_iac.diagnostics import listed
-from hetero_iac.render.schedulers.volcano import WINDOW, Manifest, manifests_of
+from hetero_iac.render.schedulers.kubernetes import WINDOW, Manifest, manifests_of
 from hetero_iac.spec.queues import Window
 
 _OWNER = "hetero-iac/resource"
@@ -135,7 +135,7 @@ def _kubectl(resource: Resource, manifests: list[Manifest], *arguments: str) -> 
             text=True,
         )
     except FileNotFoundError:
-        raise ApplyError("a Volcano scheduler needs kubectl on PATH") from None
+        raise ApplyError("a scheduler on Kubernetes needs kubectl on PATH") from None
     if done.returncode:
         reason = " ".join(done.stderr.strip().splitlines()[-2:])
         raise ApplyError(

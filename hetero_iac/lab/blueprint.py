@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.catalog.models import Os
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
@@ -15,7 +14,7 @@ from hetero_iac.render.boot import Section
 from hetero_iac.render.build import render_devices
 from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 from hetero_iac.render.dpus.ports import ArmPort
-from hetero_iac.render.schedulers.volcano import node_name
+from hetero_iac.render.schedulers.kubernetes import node_name
 
 Kind = Literal["switch", "dpu", "node", "hypervisor"]
 _NEED_HARDWARE = (Section.HARDWARE, Section.SETUP, Section.STORAGE, Section.HEALTH)
@@ -91,7 +90,7 @@ def kinds(plan: Plan) -> dict[str, Kind]:
 
 def blueprint_of(real: Plan) -> Blueprint:
     plan = with_stand_ins(real)
-    clusters = [each for each in plan.clusters.values() if each.spec.kind is SchedulerKind.VOLCANO]
+    clusters = [each for each in plan.clusters.values() if each.spec.on_kubernetes]
     blueprint = Blueprint(
         estate=plan.spec.name,
         devices=kinds(plan),

@@ -1,6 +1,5 @@
 """All the files of a build."""
 
-from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.diagnostics.progress import stage, tracked
 from hetero_iac.plan.document import plan_document
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
@@ -17,19 +16,14 @@ from hetero_iac.render.monitoring import render_monitoring
 from hetero_iac.render.nodes.accelerators import add_accelerators
 from hetero_iac.render.nodes.network import render_node
 from hetero_iac.render.pulumi import render_pulumi
+from hetero_iac.render.schedulers import kubernetes_parts, render_workloads
 from hetero_iac.render.schedulers.hosts import add_schedulers
-from hetero_iac.render.schedulers.volcano import parts_of
-from hetero_iac.render.schedulers.workloads import render_workloads
 
 
 @stage("Rendering")
 def render_build(plan: Plan) -> Files:
     hosts = {name: rendered.files() for name, rendered in render_devices(plan).items()}
-    parts = {
-        name: list(parts_of(plan, cluster))
-        for name, cluster in sorted(plan.clusters.items())
-        if cluster.spec.kind is SchedulerKind.VOLCANO
-    }
+    parts = kubernetes_parts(plan)
     # A folder for each scheduler, since each is another cluster.
     manifests = {
         f"{scheduler}/{part.file_name}": as_yaml_stream(part.manifests())

@@ -8,7 +8,7 @@ from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.formats import Files, as_json, as_yaml, digest, static
-from hetero_iac.render.schedulers.volcano import Part
+from hetero_iac.render.schedulers.kubernetes import Part
 
 RESOURCES_FILE = "resources.json"
 LAUNCHER = "provider/pulumi-resource-hetero"

@@ -12,26 +12,42 @@ from hetero_iac.values.names import Names
 
 
 class Bitstream(Model):
+    needs_no_features = True
+
     path: Annotated[
         str, scalar(matching(r"/[\w./+-]+", "a plain absolute path", "leave out spaces"))
-    ] = doc("Of the .xclbin file, on the host.")
-    sha256: Sha256 = doc("Checked before it is loaded.")
-    shell: Shell = doc("The one that it was built for.")
+    ] = doc("The path of the .xclbin file on the host.")
+    sha256: Sha256 = doc("The file's digest, which is checked before it is loaded.")
+    shell: Shell = doc("The shell that the bitstream was built for.")
 
 
 class Fpgas(Model):
-    model: Text = doc("A card in the catalog.")
-    count: Annotated[int, Field(ge=1, le=64)] = doc("Cards in each node.", default=1)
-    shell: Shell | None = doc("Default: the card's usual one.", default=None)
-    flash: bool = doc("Flash a card that has another shell.", default=False)
-    xrt: DriverVersion | None = doc("The version of XRT to install.", default=None)
-    bitstream: Bitstream | None = doc("On the host; loaded at each boot.", default=None)
-    resource: ResourceName | None = doc("What the device plugin advertises.", default=None)
+    model: Text = doc("An FPGA or media card in the catalog.", needs=())
+    count: Annotated[int, Field(ge=1, le=64)] = doc(
+        "The number of cards in each node.", needs=(), default=1
+    )
+    shell: Shell | None = doc(
+        "The shell that the cards run. Default: the model's usual one.", needs=(), default=None
+    )
+    flash: bool = doc(
+        "True allows flashing a card that has another shell.", needs=(), default=False
+    )
+    xrt: DriverVersion | None = doc("The version of XRT to install.", needs=(), default=None)
+    bitstream: Bitstream | None = doc(
+        "A bitstream on the host, which is loaded at each boot.", needs=(), default=None
+    )
+    resource: ResourceName | None = doc(
+        "The resource name that the cards' device plugin advertises.", needs=(), default=None
+    )
 
 
 class GpuDirect(Model):
-    rdma: bool = doc("Between GPUs and NICs.", default=True)
-    storage: bool = doc("Between GPUs and disks, through nvidia_fs.", default=False)
+    rdma: bool = doc("True sets up GPUDirect RDMA, between GPUs and NICs.", needs=(), default=True)
+    storage: bool = doc(
+        "True sets up GPUDirect Storage, between GPUs and disks, through nvidia_fs.",
+        needs=(),
+        default=False,
+    )
 
 
 GpuDirectOrFlag = Annotated[GpuDirect, or_flag("rdma")]
@@ -43,6 +59,12 @@ class ImexOwner(Choice):
 
 
 class NvlinkDomain(Model):
-    kind: DomainKind = doc("Sets its size and its number of racks.")
-    hosts: Names = doc("The nodes in it.")
-    imex: ImexOwner | None = doc("Default: kubernetes under Volcano, else host.", default=None)
+    kind: DomainKind = doc(
+        "The kind of domain, which sets its size and its number of racks.", needs=()
+    )
+    hosts: Names = doc("The nodes in the domain.", needs=())
+    imex: ImexOwner | None = doc(
+        "Who runs IMEX. Default: kubernetes if the nodes' scheduler runs on it, else host.",
+        needs=(),
+        default=None,
+    )

@@ -62,8 +62,12 @@ Variable = Annotated[
 class Secret(Model):
     """A reference to a secret, resolved when applying."""
 
-    env: Variable | None = doc("An environment variable.", default=None)
-    file: LocalPath | None = doc("A file: absolute, or under ~.", default=None)
+    needs_no_features = True
+
+    env: Variable | None = doc("The environment variable that holds the secret.", default=None)
+    file: LocalPath | None = doc(
+        "The file that holds the secret: an absolute path, or one under ~.", default=None
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -91,19 +95,23 @@ def _path_as_reference(value: Any) -> Any:
 class Access(Model):
     """How devices are reached over SSH. The nearest `access` that sets a key wins."""
 
-    user: User | None = doc("Default: ssh's own.", default=None)
+    user: User | None = doc("The account to log in as. Default: ssh's own.", needs=(), default=None)
     domain: Annotated[str, scalar(check_host_name)] | None = doc(
-        "A device without an `address` is reached at <name>.<domain>.", default=None
+        "A device without an `address` is reached at <name>.<domain>.", needs=(), default=None
     )
     port: Annotated[int, Field(ge=1, le=65535)] | None = doc(
-        "Of SSH. Default: ssh's own.", default=None
+        "The SSH port. Default: ssh's own.", needs=(), default=None
     )
     ssh_key: Annotated[Secret, Shorthand(_path_as_reference)] | None = doc(
-        "The private key: its path, or a reference.", default=None
+        "The private key: its path, or a reference.", needs=(), default=None
     )
-    password: Secret | None = doc("For SSH, and for sudo.", default=None)
-    jump: Jump | None = doc("Jump hosts, with commas between hops.", default=None)
-    become: bool | None = doc("Use sudo. True unless `user` is root.", default=None)
+    password: Secret | None = doc("The password for SSH and for sudo.", needs=(), default=None)
+    jump: Jump | None = doc("SSH jump hosts, with commas between hops.", needs=(), default=None)
+    become: bool | None = doc(
+        "True runs commands through sudo. Default: true unless `user` is root.",
+        needs=(),
+        default=None,
+    )
 
     def overridden_by(self, nearer: "Access | None") -> "Access":
         if nearer is None:
@@ -112,5 +120,11 @@ class Access(Model):
 
 
 class Reachable(Model):
-    access: Access | None = doc("Keys that take the place of the estate's.", default=None)
-    managed: bool | None = doc("False: cabled and addressed, never configured.", default=None)
+    access: Access | None = doc(
+        "How these devices are reached. Its keys take the place of the estate's.",
+        needs=(),
+        default=None,
+    )
+    managed: bool | None = doc(
+        "False has the devices cabled and addressed, but never configured.", needs=(), default=None
+    )

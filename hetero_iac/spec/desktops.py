@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from hetero_iac.catalog.gpus import HypervisorKind, Mode, PerGpu, TypeName
 from hetero_iac.catalog.models import DriverVersion
+from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.spec.access import DevicePath, Secret, Sha256, Url
 from hetero_iac.values.base import (
     BadValueError,
@@ -60,31 +61,75 @@ class VgpuInterface(Choice):
 
 
 class Storage(Model):
-    path: DevicePath | None = doc("For bases and clones. Default: by hypervisor.", default=None)
-    shared: bool = doc("All hosts with this path see the same files.", default=False)
+    path: DevicePath | None = doc(
+        "The folder or datastore for base images and clones. Default: the hypervisor's own.",
+        needs=(),
+        default=None,
+    )
+    shared: bool = doc(
+        "True if all hosts with this path see the same files.",
+        needs=HypervisorFeature.SHARED_STORAGE,
+        default=False,
+    )
 
 
 class Hypervisor(Model):
-    kind: HypervisorKind = doc("The platform that the hosts run.", default=HypervisorKind.KVM)
-    kernel: Kernel | None = doc("KVM: from 6.8, VFs carry vGPUs without mdev.", default=None)
-    vgpu_interface: VgpuInterface | None = doc("KVM: in place of `kernel`'s.", default=None)
-    mixed_sizes: bool = doc("vGPUs of several sizes may share a GPU.", default=False)
-    aperture: Memory = doc("GVT-g: as set in the firmware. Default: 1GiB.", default=GIB)
-    reserved_memory: Memory = doc("Kept for the host itself. Default: 8GiB.", default=8 * GIB)
-    cpu_overcommit: Ratio = doc("Virtual CPUs per core. Default: 4.", default=Fraction(4))
-    memory_overcommit: Ratio = doc("For desktops without a GPU. Default: 1.", default=Fraction(1))
-    spare_hosts: Annotated[int, Field(ge=0, le=100)] = doc(
-        "The pools must fit with any so many of the group's hosts gone.", default=0
+    kind: HypervisorKind = doc(
+        "The hypervisor that the hosts run.", needs=(), default=HypervisorKind.KVM
     )
-    storage: Storage = doc("Where disks are kept.", default_factory=Storage)
-    license_token: Secret | None = doc("NVIDIA's client token, for the guests.", default=None)
+    kernel: Kernel | None = doc(
+        "A KVM host's kernel. From 6.8, SR-IOV functions carry vGPUs without mdev.",
+        needs=HypervisorFeature.KERNEL_SETTINGS,
+        default=None,
+    )
+    vgpu_interface: VgpuInterface | None = doc(
+        "How a KVM host makes vGPUs, in place of what follows from `kernel`.",
+        needs=HypervisorFeature.KERNEL_SETTINGS,
+        default=None,
+    )
+    mixed_sizes: bool = doc(
+        "True lets vGPUs of several sizes share a GPU.",
+        needs=HypervisorFeature.MIXED_SIZES,
+        default=False,
+    )
+    aperture: Memory = doc(
+        "The graphics aperture for GVT-g, as set in the firmware. Default: 1GiB.",
+        needs=HypervisorFeature.KERNEL_SETTINGS,
+        default=GIB,
+    )
+    reserved_memory: Memory = doc(
+        "The memory that is kept for the host itself. Default: 8GiB.", needs=(), default=8 * GIB
+    )
+    cpu_overcommit: Ratio = doc(
+        "The virtual CPUs that each core may carry. Default: 4.", needs=(), default=Fraction(4)
+    )
+    memory_overcommit: Ratio = doc(
+        "The overcommitment of memory for desktops without a GPU. Default: 1.",
+        needs=(),
+        default=Fraction(1),
+    )
+    spare_hosts: Annotated[int, Field(ge=0, le=100)] = doc(
+        "The number of the group's hosts that the pools must be able to lose.", needs=(), default=0
+    )
+    storage: Storage = doc("Where the desktops' disks are kept.", needs=(), default_factory=Storage)
+    license_token: Secret | None = doc(
+        "NVIDIA's client token, which the guests get.",
+        needs=HypervisorFeature.LICENSE_TOKEN,
+        default=None,
+    )
 
 
 class VgpuProfile(Model):
-    mode: Mode = doc("How a desktop gets its graphics.")
-    type: OneOrMore[TypeName] = doc("For `vgpu`: acceptable types, best first.", default=())
-    gpu: OneOrMore[Text] = doc("Acceptable boards, best first.", default=())
-    per_gpu: PerGpu | None = doc("For `sriov` and `shared`: desktops on a GPU.", default=None)
+    mode: Mode = doc("How a desktop gets its graphics.", needs=())
+    type: OneOrMore[TypeName] = doc(
+        "The acceptable vGPU types, best first, for the mode `vgpu`.", needs=(), default=()
+    )
+    gpu: OneOrMore[Text] = doc("The acceptable GPU boards, best first.", needs=(), default=())
+    per_gpu: PerGpu | None = doc(
+        "The number of desktops on a GPU, for the modes `sriov` and `shared`.",
+        needs=(),
+        default=None,
+    )
 
     @model_validator(mode="after")
     def _keys_suit_the_mode(self) -> Self:
@@ -104,19 +149,31 @@ class VgpuProfile(Model):
 
 
 class Network(Model):
-    bridge: Bridge = doc("An existing bridge, or the hypervisor's name for one.")
-    vlan: Annotated[int, Field(ge=1, le=4094)] | None = doc("Default: untagged.", default=None)
+    bridge: Bridge = doc("An existing bridge, or the hypervisor's name for one.", needs=())
+    vlan: Annotated[int, Field(ge=1, le=4094)] | None = doc(
+        "The desktops' VLAN. Default: untagged.", needs=HypervisorFeature.VLAN, default=None
+    )
 
 
 class Monitors(Model):
-    count: Annotated[int, Field(ge=1, le=16)] = doc("Monitors of each desktop.", default=1)
-    resolution: Resolution = doc("Of each. Default: 1920x1080.", default=(1920, 1080))
+    needs_no_features = True
+
+    count: Annotated[int, Field(ge=1, le=16)] = doc(
+        "The number of monitors of each desktop.", default=1
+    )
+    resolution: Resolution = doc(
+        "The resolution of each monitor. Default: 1920x1080.", default=(1920, 1080)
+    )
 
 
 class Image(Model):
-    path: DevicePath | None = doc("On the host.", default=None)
-    url: Url | None = doc("Downloaded by the host; needs `sha256`.", default=None)
-    sha256: Sha256 | None = doc("Of the download.", default=None)
+    path: DevicePath | None = doc("The image's path on the host.", needs=(), default=None)
+    url: Url | None = doc(
+        "A URL from which the host downloads the image. It needs `sha256`.",
+        needs=HypervisorFeature.IMAGE_URL,
+        default=None,
+    )
+    sha256: Sha256 | None = doc("The digest of the download.", needs=(), default=None)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -133,26 +190,53 @@ def _path_as_image(value: Any) -> Any:
 
 class DesktopPool(Model):
     workload: Workload | None = doc(
-        "Without a `profile`: software, the smallest hardware share that serves, or a whole GPU.",
+        "How much graphics a pool without a `profile` gets: software, the smallest hardware "
+        "share that serves, or a whole GPU.",
+        needs=(),
         default=None,
     )
-    profile: Name | None = doc("One of `vgpu_profiles`.", default=None)
-    nodes: Names = doc("Hypervisor groups.")
+    profile: Name | None = doc(
+        "The entry of `vgpu_profiles` that gives the desktops their graphics.",
+        needs=(),
+        refers_to="vgpu_profiles",
+        default=None,
+    )
+    nodes: Names = doc("The groups of hypervisors that run the pool.", needs=(), refers_to="nodes")
     count: Annotated[int, Field(ge=0, le=1_000_000)] | None = doc(
-        "Shorthand for the names <pool>-001, ...", default=None
+        "The number of desktops, which are named <pool>-001 and so on.", needs=(), default=None
     )
-    names: Names | None = doc("In place of `count`.", default=None)
-    concurrent: Count | None = doc("How many run at once; the others wait.", default=None)
-    vcpus: Count = doc("Of each desktop.")
-    memory: Memory = doc("Of each desktop.")
-    displays: Monitors | None = doc("Checked against what the vGPU type drives.", default=None)
+    names: Names | None = doc("The desktops' names, in place of `count`.", needs=(), default=None)
+    concurrent: Count | None = doc(
+        "The number of desktops that run at once. The others wait.",
+        needs=HypervisorFeature.CONCURRENT,
+        default=None,
+    )
+    vcpus: Count = doc("The virtual CPUs of each desktop.", needs=())
+    memory: Memory = doc("The memory of each desktop.", needs=())
+    displays: Monitors | None = doc(
+        "A desktop's monitors, which are checked against what its vGPU type drives.",
+        needs=(),
+        default=None,
+    )
     image: Annotated[Image, Shorthand(_path_as_image)] = doc(
-        "Each desktop is a linked clone of it."
+        "The base image, of which each desktop is a linked clone.", needs=()
     )
-    firmware: Firmware = doc("What the image boots with. Default: uefi.", default=Firmware.UEFI)
-    guest_driver: DriverVersion | None = doc("The NVIDIA driver in the image.", default=None)
-    persistent: bool = doc("Keeps its disk from one start to the next.", default=False)
-    network: Network | None = doc("Without it, a desktop has no NIC.", default=None)
+    firmware: Firmware = doc(
+        "The firmware that the image boots with. Default: uefi.", needs=(), default=Firmware.UEFI
+    )
+    guest_driver: DriverVersion | None = doc(
+        "The version of the NVIDIA driver in the image.", needs=(), default=None
+    )
+    persistent: bool = doc(
+        "True keeps a desktop's disk from one start to the next.",
+        needs=HypervisorFeature.PERSISTENT,
+        default=False,
+    )
+    network: Network | None = doc(
+        "The desktops' network. Without it, a desktop has no NIC.",
+        needs=HypervisorFeature.NETWORK,
+        default=None,
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -164,6 +248,14 @@ class DesktopPool(Model):
 
 
 class DesktopPin(Model):
-    host: Name | None = doc("The hypervisor that runs it.", default=None)
-    mac: Mac | None = doc("Default: derived from its name.", default=None)
-    uuid: Uuid | None = doc("Default: derived from its name.", default=None)
+    host: Name | None = doc("The hypervisor that runs the desktop.", needs=(), default=None)
+    mac: Mac | None = doc(
+        "The desktop's MAC address. Default: derived from its name.",
+        needs=HypervisorFeature.PINNED_MAC,
+        default=None,
+    )
+    uuid: Uuid | None = doc(
+        "The desktop's UUID. Default: derived from its name.",
+        needs=HypervisorFeature.PINNED_UUID,
+        default=None,
+    )

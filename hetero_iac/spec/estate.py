@@ -8,6 +8,7 @@ from hetero_iac.catalog import inherit
 from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import Edition, GpuModel
 from hetero_iac.catalog.models import DpuModel, ServerModel, SwitchModel
+from hetero_iac.catalog.platforms import SwitchFeature
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.accelerators import NvlinkDomain
 from hetero_iac.spec.access import Access, Reachable
@@ -62,21 +63,44 @@ class State(Choice):
 class DeviceFacts(Reachable):
     """Facts and pins for single devices. A pin may lie outside its pool."""
 
-    address: Host | None = doc("On the management network.", default=None)
-    serial: Text | None = doc("A new one has the device configured afresh.", default=None)
-    state: State = doc("Drained in maintenance; never contacted if failed.", default=State.ACTIVE)
-    model: Text | None = doc("In place of its group's or tier's.", default=None)
-    mtu: Mtu | None = doc("In place of the fabric's.", default=None)
-    rack: Name | None = doc("Where it stands.", default=None)
-    asn: Asn | None = doc("Switches only.", default=None)
-    loopback: Loopback | None = doc("Switches only.", default=None)
-    version: Version | None = doc("Switches only.", default=None)
-    failed_ports: OneOrMore[PortName] = doc(
-        "Switches only: dead cables, which no update waits for.", default=()
+    address: Host | None = doc(
+        "The device's address on the management network.", needs=(), default=None
     )
-    extra: Snippet | None = doc("Switches only: added to the tier's.", default=None)
+    serial: Text | None = doc(
+        "The device's serial number. A new one has the device configured afresh.",
+        needs=(),
+        default=None,
+    )
+    state: State = doc(
+        "A device is drained in maintenance, and never contacted if it has failed.",
+        needs={State.MAINTENANCE: (SwitchFeature.DRAIN,)},
+        default=State.ACTIVE,
+    )
+    model: Text | None = doc(
+        "The device's model, in place of its group's or tier's.", needs=(), default=None
+    )
+    mtu: Mtu | None = doc("The device's MTU, in place of the fabric's.", needs=(), default=None)
+    rack: Name | None = doc("The rack that the device stands in.", needs=(), default=None)
+    asn: Asn | None = doc(
+        "A switch's AS number, in place of one from the pool.", needs=(), default=None
+    )
+    loopback: Loopback | None = doc(
+        "A switch's loopback address, in place of one from the pool.", needs=(), default=None
+    )
+    version: Version | None = doc(
+        "The version of a switch's OS, in place of its tier's.", needs=(), default=None
+    )
+    failed_ports: OneOrMore[PortName] = doc(
+        "A switch's ports with dead cables, which no update waits for.", needs=(), default=()
+    )
+    extra: Snippet | None = doc(
+        "A switch's own configuration, which is added to its tier's `extra`.",
+        needs=SwitchFeature.EXTRA,
+        default=None,
+    )
     renamed_from: Names = doc(
         "The device's previous name, whose allocations it keeps. A range takes as many names.",
+        needs=(),
         default=(),
     )
 
@@ -84,11 +108,23 @@ class DeviceFacts(Reachable):
 class Catalog(Model):
     """The user's own hardware models."""
 
-    switches: dict[ModelName, OnDemand[SwitchModel]] = doc("For a tier's `model`.", default={})
-    servers: dict[ModelName, OnDemand[ServerModel]] = doc("For a node group's `model`.", default={})
-    gpus: dict[ModelName, OnDemand[GpuModel]] = doc("For a `gpus` entry's `model`.", default={})
-    fpgas: dict[ModelName, OnDemand[FpgaModel]] = doc("For an `fpgas` entry's `model`.", default={})
-    dpus: dict[ModelName, OnDemand[DpuModel]] = doc("For a DPU profile's `model`.", default={})
+    needs_no_features = True
+
+    switches: dict[ModelName, OnDemand[SwitchModel]] = doc(
+        "Switch models, for a tier's `model`.", default={}
+    )
+    servers: dict[ModelName, OnDemand[ServerModel]] = doc(
+        "Server models, for a node group's `model`.", default={}
+    )
+    gpus: dict[ModelName, OnDemand[GpuModel]] = doc(
+        "GPU boards, for the `model` of a `gpus` entry.", default={}
+    )
+    fpgas: dict[ModelName, OnDemand[FpgaModel]] = doc(
+        "FPGA and media cards, for the `model` of an `fpgas` entry.", default={}
+    )
+    dpus: dict[ModelName, OnDemand[DpuModel]] = doc(
+        "DPU models, for a DPU profile's `model`.", default={}
+    )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -104,35 +140,63 @@ class Catalog(Model):
 class Spec(Model):
     """A hetero-iac spec."""
 
-    version: Annotated[int, Parsed(_format_version, {"enum": [1, "1"]})] = doc("Of the format.")
-    name: Name = doc("The estate's name.")
+    version: Annotated[int, Parsed(_format_version, {"enum": [1, "1"]})] = doc(
+        "The version of the spec's format.", needs=()
+    )
+    name: Name = doc("The estate's name.", needs=())
     renamed_from: Name | None = doc(
-        "The estate's previous name. Its desktops keep their identities and disks.", default=None
+        "The estate's previous name. Its desktops keep their identities and disks.",
+        needs=(),
+        default=None,
     )
     # The next two are resolved before validation; they are here for editors and suggestions.
-    include: OneOrMore[Text] = doc("Paths and globs, relative to the root file.", default=())
-    extends: Text | None = doc("The root file of which this one is a variant.", default=None)
-    access: Access = doc("How devices are reached.", default_factory=Access)
+    include: OneOrMore[Text] = doc(
+        "Further files of the spec: paths and globs, relative to the root file.",
+        needs=(),
+        default=(),
+    )
+    extends: Text | None = doc(
+        "The root file of which this one is a variant.", needs=(), default=None
+    )
+    access: Access = doc("How devices are reached.", needs=(), default_factory=Access)
     racks: dict[NamePattern, Rack] = doc(
-        "Checked where nodes name them. A key may be a range.", default={}
+        "Racks, whose space and power are checked. A key may be a range.", needs=(), default={}
     )
-    fabrics: dict[Name, Fabric] = doc("Leaf/spine networks.", default={})
-    nodes: dict[Name, NodeGroup] = doc("Groups of like servers.", default={})
+    fabrics: dict[Name, Fabric] = doc("The leaf/spine networks, by name.", needs=(), default={})
+    nodes: dict[Name, NodeGroup] = doc(
+        "Groups of identical servers, by name.", needs=(), default={}
+    )
     nvlink_domains: dict[Name, OnDemand[NvlinkDomain]] = doc(
-        "Scale-up domains that span nodes.", default={}
+        "Scale-up domains that span nodes.", needs=(), default={}
     )
-    dpus: dict[Name, OnDemand[DpuProfile]] = doc("Profiles, named on `nics` entries.", default={})
-    vgpu_profiles: dict[Name, OnDemand[VgpuProfile]] = doc("Ways to share a GPU.", default={})
-    desktop_pools: dict[Name, OnDemand[DesktopPool]] = doc("Like desktops.", default={})
+    dpus: dict[Name, OnDemand[DpuProfile]] = doc(
+        "DPU profiles, which `nics` entries name.", needs=(), default={}
+    )
+    vgpu_profiles: dict[Name, OnDemand[VgpuProfile]] = doc(
+        "Ways to share a GPU, which desktop pools name.", needs=(), default={}
+    )
+    desktop_pools: dict[Name, OnDemand[DesktopPool]] = doc(
+        "Pools of identical virtual desktops, by name.", needs=(), default={}
+    )
     licenses: dict[Edition, Annotated[int, Field(ge=0)]] | None = doc(
-        "NVIDIA seats owned, by edition. Checked when present.", default=None
+        "The NVIDIA licences that you own, by edition. They are checked if given.",
+        needs=(),
+        default=None,
     )
-    schedulers: dict[Name, OnDemand[Scheduler]] = doc("Volcano, Slurm or YARN.", default={})
-    queues: dict[QueueName, OnDemand[Queue]] = doc("Quotas on a scheduler.", default={})
-    workloads: dict[ObjectName, OnDemand[Workload]] = doc("Job shapes.", default={})
+    schedulers: dict[Name, OnDemand[Scheduler]] = doc(
+        "Batch schedulers, each with the node groups that it owns.", needs=(), default={}
+    )
+    queues: dict[QueueName, OnDemand[Queue]] = doc(
+        "Queues, each with its quotas on one scheduler.", needs=(), default={}
+    )
+    workloads: dict[ObjectName, OnDemand[Workload]] = doc(
+        "The shapes of jobs, which are checked against their queues.", needs=(), default={}
+    )
     devices: dict[NamePattern, OnDemand[DeviceFacts]] = doc(
-        "Facts and pins. A key may be a range.", default={}
+        "Facts and pins for single devices. A key may be a range.", needs=(), default={}
     )
-    desktops: dict[Name, OnDemand[DesktopPin]] = doc("Pins for single desktops.", default={})
-    catalog: Catalog = doc("Your own hardware models.", default_factory=Catalog)
-    waivers: tuple[Waiver, ...] = doc("Findings that are accepted, and why.", default=())
+    desktops: dict[Name, OnDemand[DesktopPin]] = doc(
+        "Pins for single desktops.", needs=(), default={}
+    )
+    catalog: Catalog = doc("Your own hardware models.", needs=(), default_factory=Catalog)
+    waivers: tuple[Waiver, ...] = doc("Findings that are accepted, and why.", needs=(), default=())

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from hetero_iac.catalog.models import Lanes, Os
+from hetero_iac.catalog.platforms import SwitchFeature
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.access import Reachable
 from hetero_iac.values.base import (
@@ -96,27 +97,53 @@ Priority = Annotated[int, Field(ge=0, le=7)]
 
 
 class Tier(Reachable):
-    model: Text = doc("A switch in the catalog.")
-    os: Os | None = doc("Left out on InfiniBand.", default=None)
-    version: Version | None = doc("Of the OS. Cumulus needs it.", default=None)
-    count: Switches | None = doc("With three tiers, spines are counted per pod.", default=None)
-    names: Names | None = doc("Default: <fabric>-<tier>-01, ...", default=None)
-    reserved_ports: ReservedPorts = doc(
-        "Cages never cabled automatically: their names, or how many of the last ones.", default=()
+    model: Text = doc("A switch model in the catalog.", needs=())
+    os: Os | None = doc(
+        "The switches' operating system. It is left out on InfiniBand.", needs=(), default=None
     )
-    extra: Snippet | None = doc("Configuration in the OS's own syntax.", default=None)
+    version: Version | None = doc(
+        "The version of the operating system. Cumulus needs it.", needs=(), default=None
+    )
+    count: Switches | None = doc(
+        "The number of switches. With three tiers, spines are counted per pod.",
+        needs=(),
+        default=None,
+    )
+    names: Names | None = doc(
+        "The switches' names. Default: <fabric>-<tier>-01, and so on.", needs=(), default=None
+    )
+    reserved_ports: ReservedPorts = doc(
+        "The cages that are never cabled automatically: their names, or how many of the last ones.",
+        needs=(),
+        default=(),
+    )
+    extra: Snippet | None = doc(
+        "Further configuration, in the operating system's own syntax.",
+        needs=SwitchFeature.EXTRA,
+        default=None,
+    )
 
 
 class Addresses(Model):
-    loopbacks: OneOrMore[PoolPrefix] = doc("Each switch takes one address.", default=())
-    links: OneOrMore[PoolPrefix] = doc("For numbered peering.", default=())
-    hosts: OneOrMore[PoolPrefix] = doc("Each host NIC takes a /31.", default=())
+    loopbacks: OneOrMore[PoolPrefix] = doc(
+        "The pool from which each switch takes one loopback address.", needs=(), default=()
+    )
+    links: OneOrMore[PoolPrefix] = doc(
+        "The pool from which each link between switches takes a /31, in numbered peering.",
+        needs=(),
+        default=(),
+    )
+    hosts: OneOrMore[PoolPrefix] = doc(
+        "The pool from which each host NIC takes a /31.", needs=(), default=()
+    )
 
 
 class Ecn(Model):
-    min: BufferSize = doc("The queue depth at which marking starts.")
-    max: BufferSize = doc("The depth above which all packets are marked.")
-    probability: Percent = doc("Of marking, at `max`. Default: 100%.", default=100)
+    min: BufferSize = doc("The queue depth at which marking starts.", needs=())
+    max: BufferSize = doc("The depth above which all packets are marked.", needs=())
+    probability: Percent = doc(
+        "The probability of marking at `max`. Default: 100%.", needs=(), default=100
+    )
 
     @model_validator(mode="after")
     def _rising(self) -> Self:
@@ -126,18 +153,38 @@ class Ecn(Model):
 
 
 class TrafficClass(Model):
-    dscp: Annotated[int, Field(ge=0, le=63)] = doc("What its packets carry.")
-    priority: Priority = doc("Also the class's queue.")
-    share: Percent | None = doc("Of a congested link. Default: part of the rest.", default=None)
-    strict: bool | None = doc("Served before the others. Default: only `cnp`.", default=None)
-    lossless: bool | None = doc("Protected by PFC. Default: only `roce`.", default=None)
-    ecn: Ecn | None = doc("Needed if it is lossless.", default=None)
+    dscp: Annotated[int, Field(ge=0, le=63)] = doc(
+        "The DSCP value that the class's packets carry.", needs=()
+    )
+    priority: Priority = doc("The class's switch priority, which is also its queue.", needs=())
+    share: Percent | None = doc(
+        "The class's ETS share of a congested link. Default: a part of what is left.",
+        needs=(),
+        default=None,
+    )
+    strict: bool | None = doc(
+        "True serves the class before the others. Default: true only for `cnp`.",
+        needs=(),
+        default=None,
+    )
+    lossless: bool | None = doc(
+        "True protects the class by PFC. Default: true only for `roce`.", needs=(), default=None
+    )
+    ecn: Ecn | None = doc(
+        "The class's ECN thresholds, which a lossless class needs.", needs=(), default=None
+    )
 
 
 class CableLengths(Model):
-    hosts: Length = doc("Node to leaf. Default: 5m.", default=5.0)
-    uplinks: Length = doc("Leaf to spine. Default: 40m.", default=40.0)
-    core: Length | None = doc("Spine to core. Default: as `uplinks`.", default=None)
+    hosts: Length = doc(
+        "The length of a cable from node to leaf. Default: 5m.", needs=(), default=5.0
+    )
+    uplinks: Length = doc(
+        "The length of a cable from leaf to spine. Default: 40m.", needs=(), default=40.0
+    )
+    core: Length | None = doc(
+        "The length of a cable from spine to core. Default: as `uplinks`.", needs=(), default=None
+    )
 
 
 class Medium(Choice):
@@ -153,33 +200,54 @@ class Medium(Choice):
 class CableMedia(Model):
     """What the cables are, so that their reach can be checked."""
 
-    hosts: Medium | None = doc("Node to leaf.", default=None)
-    uplinks: Medium | None = doc("Leaf to spine.", default=None)
-    core: Medium | None = doc("Spine to core. Default: as `uplinks`.", default=None)
+    needs_no_features = True
+
+    hosts: Medium | None = doc("The medium of the cables from node to leaf.", default=None)
+    uplinks: Medium | None = doc("The medium of the cables from leaf to spine.", default=None)
+    core: Medium | None = doc(
+        "The medium of the cables from spine to core. Default: as `uplinks`.", default=None
+    )
 
 
 class Cable(Model):
-    a_device: Name = doc("Either end may come first.")
-    a_port: PortName = doc("As its device names it.")
-    b_device: Name = doc("The other end.")
-    b_port: PortName = doc("As its device names it.")
-    a_address: LinkAddress | None = doc("A pin; the far end gets the other half.", default=None)
-    b_address: LinkAddress | None = doc("The other half of the /31.", default=None)
-    speed: Speed | None = doc("Default: the fabric's.", default=None)
-    lanes: Lanes | None = doc("Default: as many as both ends have.", default=None)
-    length: Length | None = doc("Default: the fabric's `cable_length`.", default=None)
-    fabric: Text | None = doc("In a list that fabrics share: whose cable this is.", default=None)
+    needs_no_features = True
+
+    a_device: Name = doc("The device at one end. Either end may come first.")
+    a_port: PortName = doc("The port at that end, as its device names it.")
+    b_device: Name = doc("The device at the other end.")
+    b_port: PortName = doc("The port at the other end, as its device names it.")
+    a_address: LinkAddress | None = doc(
+        "A pinned address for the first end. The other end gets the other half of the /31.",
+        default=None,
+    )
+    b_address: LinkAddress | None = doc("A pinned address for the other end.", default=None)
+    speed: Speed | None = doc("The link's speed. Default: the fabric's.", default=None)
+    lanes: Lanes | None = doc(
+        "The lanes that the link runs. Default: as many as both ends have.", default=None
+    )
+    length: Length | None = doc(
+        "The cable's length. Default: the fabric's `cable_length`.", default=None
+    )
+    fabric: Text | None = doc(
+        "The fabric that the cable belongs to, in a list that several fabrics share.", default=None
+    )
 
 
 class ExternalPeer(Model):
     """A BGP peer outside the fabric."""
 
-    switch: Name = doc("The switch that it is cabled to.")
-    port: PortName = doc("One of that switch's reserved ports.")
-    asn: Asn = doc("The peer's AS number.")
-    address: LinkAddress | None = doc("Our end of a /31. Default: unnumbered.", default=None)
-    speed: Speed | None = doc("Default: the uplink speed.", default=None)
-    prefixes: OneOrMore[Prefix] = doc("Networks behind it, which hosts route to.", default=())
+    switch: Name = doc("The switch that the peer is cabled to.", needs=())
+    port: PortName = doc("One of that switch's reserved ports.", needs=())
+    asn: Asn = doc("The peer's AS number.", needs=())
+    address: LinkAddress | None = doc(
+        "Our end of the link's /31. Default: the session is unnumbered.", needs=(), default=None
+    )
+    speed: Speed | None = doc(
+        "The link's speed. Default: the uplink speed.", needs=(), default=None
+    )
+    prefixes: OneOrMore[Prefix] = doc(
+        "The networks behind the peer, which hosts get routes to.", needs=(), default=()
+    )
 
     @model_validator(mode="after")
     def _leaves_the_default_route(self) -> Self:
@@ -193,7 +261,11 @@ class ExternalPeer(Model):
 
 
 class Growth(Model):
-    nodes: Annotated[int, Field(ge=1, le=200_000)] = doc("In all, with today's.")
+    needs_no_features = True
+
+    nodes: Annotated[int, Field(ge=1, le=200_000)] = doc(
+        "The number of nodes to plan for, including today's."
+    )
 
 
 def _pkey(text: str) -> int:
@@ -212,8 +284,12 @@ Guid = Annotated[
 
 
 class Partition(Model):
-    pkey: PartitionKey = doc("Its partition key, of 15 bits.")
-    members: OneOrMore[Guid] = doc("Port GUIDs. Default: every adapter.", default=())
+    needs_no_features = True
+
+    pkey: PartitionKey = doc("The partition key, of 15 bits.")
+    members: OneOrMore[Guid] = doc(
+        "The GUIDs of the member ports. Default: every adapter.", default=()
+    )
 
 
 def _for_all_cables(value: Any) -> Any:
@@ -221,43 +297,103 @@ def _for_all_cables(value: Any) -> Any:
 
 
 class Fabric(Model):
-    transport: Transport = doc("`ethernet` is lossy.")
-    speed: Speed = doc("Of host links.")
-    uplink_speed: Speed | None = doc("Default: `speed`.", default=None)
-    oversubscription: Ratio = doc("A leaf's host bandwidth over its uplinks'.", default=Fraction(1))
-    rails: Annotated[int, Field(ge=1, le=64)] | None = doc(
-        "Leaves in a group. Default: the largest NIC count.", default=None
+    transport: Transport = doc(
+        "What the fabric carries. Plain `ethernet` is lossy.",
+        needs={Transport.ROCE: (SwitchFeature.TRAFFIC_CLASSES,)},
     )
-    nodes_per_group: Count | None = doc("Default: the most that fit a leaf.", default=None)
-    groups_per_pod: Count | None = doc("With three tiers.", default=None)
-    grow_to: Growth | None = doc("Size spines, cores and pools for this much.", default=None)
-    leaf: Tier = doc("The switches that nodes are cabled to.")
-    spine: Tier | None = doc("The tier above the leaves.", default=None)
-    core: Tier | None = doc("A third tier, above the spines.", default=None)
+    speed: Speed = doc("The speed of the links to hosts.", needs=())
+    uplink_speed: Speed | None = doc(
+        "The speed of the links between switches. Default: `speed`.", needs=(), default=None
+    )
+    oversubscription: Ratio = doc(
+        "The ratio of a leaf's host bandwidth to its uplink bandwidth.",
+        needs=(),
+        default=Fraction(1),
+    )
+    rails: Annotated[int, Field(ge=1, le=64)] | None = doc(
+        "The number of leaves in a rail-optimized group. Default: the largest NIC count.",
+        needs=(),
+        default=None,
+    )
+    nodes_per_group: Count | None = doc(
+        "The number of nodes on one group of leaves. Default: the most that fit.",
+        needs=(),
+        default=None,
+    )
+    groups_per_pod: Count | None = doc(
+        "The number of leaf groups in a pod, with three tiers.", needs=(), default=None
+    )
+    grow_to: Growth | None = doc(
+        "The size that spines, cores and address pools are planned for.", needs=(), default=None
+    )
+    leaf: Tier = doc("The switches that nodes are cabled to.", needs=())
+    spine: Tier | None = doc("The tier above the leaves.", needs=(), default=None)
+    core: Tier | None = doc("A third tier, above the spines.", needs=(), default=None)
     # By now a file's name has been replaced with its rows.
     cables: Annotated[tuple[Cable, ...], Shorthand(lambda rows: rows)] | None = doc(
-        "A CSV file, or a list: nothing is then wired automatically.", default=None
+        "The cables, as a CSV file or a list. Nothing is then wired automatically.",
+        needs=(),
+        default=None,
     )
     cable_length: Annotated[CableLengths, Shorthand(_for_all_cables)] = doc(
-        "One length, or one for each tier.", default_factory=CableLengths
+        "The cables' length: one for all, or one for each tier.",
+        needs=(),
+        default_factory=CableLengths,
     )
     cable_media: Annotated[CableMedia, Shorthand(_for_all_cables)] = doc(
-        "One medium, or one for each tier.", default_factory=CableMedia
+        "The cables' medium: one for all, or one for each tier.",
+        needs=(),
+        default_factory=CableMedia,
     )
-    fec: Fec | None = doc("Default: RS from 25G up.", default=None)
-    peering: Peering = doc("Of eBGP between switches.", default=Peering.UNNUMBERED)
-    asns: AsnRange = doc("Default: the four-byte private range.", default=PRIVATE_ASNS)
-    addresses: Addresses = doc("The pools that addresses come from.", default_factory=Addresses)
-    external: dict[Name, ExternalPeer] = doc("BGP peers outside the fabric.", default={})
-    mtu: Mtu = doc("At the hosts. Switches run the most that they all can.", default=9000)
+    fec: Fec | None = doc(
+        "The links' forward error correction. Default: RS from 25G up.",
+        needs=SwitchFeature.FEC,
+        default=None,
+    )
+    peering: Peering = doc(
+        "How the underlay's eBGP sessions between switches are addressed.",
+        needs={
+            Peering.NUMBERED: (SwitchFeature.BGP_NUMBERED,),
+            Peering.UNNUMBERED: (SwitchFeature.BGP_UNNUMBERED,),
+        },
+        default=Peering.UNNUMBERED,
+    )
+    asns: AsnRange = doc(
+        "The range of the switches' AS numbers. Default: the four-byte private range.",
+        needs=(),
+        default=PRIVATE_ASNS,
+    )
+    addresses: Addresses = doc(
+        "The pools that addresses come from.", needs=(), default_factory=Addresses
+    )
+    external: dict[Name, ExternalPeer] = doc(
+        "BGP peers outside the fabric.", needs=SwitchFeature.EXTERNAL_PEERS, default={}
+    )
+    mtu: Mtu = doc(
+        "The MTU of the hosts' ports. Switches run the highest that they all can.",
+        needs=(),
+        default=9000,
+    )
     traffic_classes: dict[Name, TrafficClass] | None = doc(
-        "Default: RoCE as DSCP 26 on priority 3, lossless.", default=None
+        "The QoS classes. Default: RoCE as DSCP 26 on priority 3, lossless.",
+        needs=SwitchFeature.TRAFFIC_CLASSES,
+        default=None,
     )
-    adaptive_routing: bool = doc("Cumulus on Spectrum-4.", default=False)
-    subnet_managers: Names = doc("InfiniBand: nodes that run OpenSM, master first.", default=())
-    partitions: dict[Name, Partition] = doc("InfiniBand: beside the default one.", default={})
+    adaptive_routing: bool = doc(
+        "True turns on adaptive routing, which takes Cumulus on Spectrum-4.",
+        needs=SwitchFeature.ADAPTIVE_ROUTING,
+        default=False,
+    )
+    subnet_managers: Names = doc(
+        "The nodes that run OpenSM for an InfiniBand fabric, master first.", needs=(), default=()
+    )
+    partitions: dict[Name, Partition] = doc(
+        "InfiniBand partitions, beside the default one.", needs=(), default={}
+    )
     renamed_from: Name | None = doc(
-        "The fabric's previous name. It keeps its switches, ports and addresses.", default=None
+        "The fabric's previous name. It keeps its switches, ports and addresses.",
+        needs=(),
+        default=None,
     )
 
     @model_validator(mode="after")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -13,8 +13,9 @@ from hetero_iac.spec.assembly import Assembly
 from hetero_iac.spec.estate import Spec
 from hetero_iac.spec.limits import excess
 from hetero_iac.spec.references import respell_references
+from hetero_iac.spec.shapes import entry_of, shape_of
 from hetero_iac.spec.tree import Tree, dotted
-from hetero_iac.values.base import BadValueError, Model
+from hetero_iac.values.base import BadValueError
 
 MOST_REPORTED = 500
 
@@ -125,20 +126,6 @@ def _keys_at(origin: Origin) -> list[str]:
     """The keys that the mapping at `origin` may have."""
     annotation: Any = Spec
     for step in origin:
-        shape = _shape(annotation)
-        if get_origin(shape) is dict:
-            annotation = get_args(shape)[1]
-        elif get_origin(shape) is tuple:
-            annotation = get_args(shape)[0]
-        else:
-            annotation = shape.key_types()[step]
-    return list(_shape(annotation).key_types())
-
-
-def _shape(annotation: Any) -> Any:
-    """The model, dict or tuple inside `Annotated` and `| None`."""
-    while get_origin(annotation) not in (dict, tuple) and not (
-        isinstance(annotation, type) and issubclass(annotation, Model)
-    ):
-        annotation = get_args(annotation)[0]
-    return annotation
+        shape = shape_of(annotation)
+        annotation = entry_of(shape) if get_origin(shape) else shape.key_types()[step]
+    return list(shape_of(annotation).key_types())

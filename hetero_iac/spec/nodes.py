@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from hetero_iac.catalog.models import Boards, Lanes
+from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.spec.accelerators import Fpgas, GpuDirectOrFlag
 from hetero_iac.spec.access import Reachable
@@ -29,17 +30,32 @@ class Nics(Model):
     """A node's ports on one fabric, in rail order."""
 
     count: Annotated[int, Field(ge=1, le=64)] | None = doc(
-        "Takes the server model's compute NICs.", default=None
+        "The number of ports. Their names are those of the server model's compute NICs.",
+        needs=(),
+        default=None,
     )
-    interfaces: Interfaces | None = doc("Their names on the host.", default=None)
+    interfaces: Interfaces | None = doc("The ports' names on the host.", needs=(), default=None)
     rdma_devices: Interfaces | None = doc(
-        "Of `interfaces`, such as mlx5_0. Default: the host looks them up.", default=None
+        "The RDMA device of each port, such as mlx5_0. Default: the host looks them up.",
+        needs=(),
+        default=None,
     )
-    lanes: Lanes | None = doc("Lanes that each NIC runs, if the switch must match.", default=None)
-    pcie: PcieSlot | None = doc("Their slots. Default: the group's.", default=None)
-    dpu: Name | None = doc("The DPU profile of the cards that these ports are on.", default=None)
+    lanes: Lanes | None = doc(
+        "The lanes that each NIC runs, if the switch must match them.", needs=(), default=None
+    )
+    pcie: PcieSlot | None = doc(
+        "The NICs' PCIe slots. Default: the group's.", needs=(), default=None
+    )
+    dpu: Name | None = doc(
+        "The DPU profile of the cards that these ports are on.",
+        needs=(),
+        refers_to="dpus",
+        default=None,
+    )
     dpu_name: Annotated[str, scalar(_check_dpu_name, "{host}-sdpu{n}")] | None = doc(
-        'Default: "{host}-dpu". {n} counts the cards from 1.', default=None
+        'The cards\' names, in which {n} counts from 1. Default: "{host}-dpu".',
+        needs=(),
+        default=None,
     )
 
     @model_validator(mode="after")
@@ -59,23 +75,45 @@ class Nics(Model):
 
 
 class NodeGroup(Reachable):
-    """Like servers."""
+    """A group of identical servers."""
 
-    hosts: Names = doc("Their names, or a range such as gpu[001-032].")
-    model: Text | None = doc("A server in the catalog; other keys override it.", default=None)
-    cores: Count | None = doc("Physical cores of each node.", default=None)
-    memory: Memory | None = doc("Of each node.", default=None)
-    gpus: OneOrMore[Boards] | None = doc("The boards in each node.", default=None)
-    fpgas: OneOrMore[Fpgas] = doc("The FPGA and media cards in each node.", default=())
-    gpudirect: GpuDirectOrFlag | None = doc("Default: RDMA, on an RDMA fabric.", default=None)
-    pcie: PcieSlot | None = doc("The slots of its GPUs and NICs.", default=None)
-    units: Count | None = doc("Height in a rack.", default=None)
-    power: Power | None = doc("At peak.", default=None)
-    nics: dict[Name, Nics] = doc("By fabric.", default={})
-    nccl: Name | None = doc("The fabric for NCCL. Default: the widest with RDMA.", default=None)
-    hypervisor: Hypervisor | None = doc("Makes them hosts for desktops.", default=None)
-    racks: Names = doc("Filled in this order.", default=())
-    per_rack: Count | None = doc("Default: spread evenly.", default=None)
+    hosts: Names = doc("The servers' names, or a range such as gpu[001-032].", needs=())
+    model: Text | None = doc(
+        "A server model in the catalog, whose figures the other keys override.",
+        needs=(),
+        default=None,
+    )
+    cores: Count | None = doc("The physical cores of each node.", needs=(), default=None)
+    memory: Memory | None = doc("The memory of each node.", needs=(), default=None)
+    gpus: OneOrMore[Boards] | None = doc("The GPU boards in each node.", needs=(), default=None)
+    fpgas: OneOrMore[Fpgas] = doc("The FPGA and media cards in each node.", needs=(), default=())
+    gpudirect: GpuDirectOrFlag | None = doc(
+        "The kinds of GPUDirect to set up. Default: RDMA, on an RDMA fabric.",
+        needs=(),
+        default=None,
+    )
+    pcie: PcieSlot | None = doc("The PCIe slots of a node's GPUs and NICs.", needs=(), default=None)
+    units: Count | None = doc("A node's height in rack units.", needs=(), default=None)
+    power: Power | None = doc("A node's peak power.", needs=(), default=None)
+    nics: dict[Name, Nics] = doc(
+        "A node's ports on each fabric, by the fabric's name.",
+        needs=HypervisorFeature.FABRIC_PORTS,
+        refers_to="fabrics",
+        default={},
+    )
+    nccl: Name | None = doc(
+        "The fabric that NCCL uses. Default: the widest with RDMA.",
+        needs=(),
+        refers_to="fabrics",
+        default=None,
+    )
+    hypervisor: Hypervisor | None = doc(
+        "The hypervisor that makes the nodes hosts for desktops.", needs=(), default=None
+    )
+    racks: Names = doc("The racks that the nodes fill, in this order.", needs=(), default=())
+    per_rack: Count | None = doc(
+        "The number of nodes in each rack. Default: they are spread evenly.", needs=(), default=None
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -88,5 +126,9 @@ class NodeGroup(Reachable):
 
 
 class Rack(Model):
-    units: Count | None = doc("Its usable height.", default=None)
-    power: Power | None = doc("What it can supply, held against its devices' peak.", default=None)
+    needs_no_features = True
+
+    units: Count | None = doc("The rack's usable height.", default=None)
+    power: Power | None = doc(
+        "The power that the rack can supply, which is held against its devices' peak.", default=None
+    )

@@ -8,7 +8,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
-from hetero_iac.catalog.compute import Engine, SchedulerKind
+from hetero_iac.catalog import scheduler_platform
+from hetero_iac.catalog.compute import Engine
+from hetero_iac.catalog.platform_names import SchedulerKind
+from hetero_iac.catalog.platforms import SchedulerFeature, SchedulerPlatform
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.spec.access import LocalPath
 from hetero_iac.values.base import (
@@ -152,75 +155,164 @@ class MigStrategy(Choice):
     SINGLE = "single"
 
 
-class SlurmTopology(Choice):
+class SchedulerTopology(Choice):
     TREE = "tree"
     BLOCK = "block"
 
 
 class Scheduler(Model):
-    kind: SchedulerKind = doc("The software that the nodes run.")
-    nodes: Names = doc("Node groups.")
-    kubeconfig: LocalPath | None = doc("Default: kubectl's own.", default=None)
-    context: Context | None = doc("Default: the estate's name.", default=None)
-    namespace: ObjectName = doc("For CronJobs, ComputeDomains and workloads.", default="default")
-    node_domain: Annotated[str, scalar(check_host_name)] | None = doc(
-        "If Kubernetes knows nodes as <name>.<domain>.", default=None
+    kind: SchedulerKind = doc("The scheduler that the nodes run.", needs=())
+    nodes: Names = doc("The node groups that the scheduler owns.", needs=(), refers_to="nodes")
+    kubeconfig: LocalPath | None = doc(
+        "The kubeconfig file. Default: kubectl's own.",
+        needs=SchedulerFeature.KUBERNETES,
+        default=None,
     )
-    configure: bool = doc("Own the scheduler's ConfigMap. Default: true.", default=True)
-    mig_strategy: MigStrategy = doc("The device plugin's.", default=MigStrategy.MIXED)
+    context: Context | None = doc(
+        "The cluster's context in the kubeconfig. Default: the estate's name.",
+        needs=SchedulerFeature.KUBERNETES,
+        default=None,
+    )
+    namespace: ObjectName = doc(
+        "The namespace of CronJobs, ComputeDomains and workloads.",
+        needs=SchedulerFeature.KUBERNETES,
+        default="default",
+    )
+    node_domain: Annotated[str, scalar(check_host_name)] | None = doc(
+        "The DNS domain, if Kubernetes knows nodes as <name>.<domain>.",
+        needs=SchedulerFeature.KUBERNETES,
+        default=None,
+    )
+    configure: bool = doc(
+        "False leaves the scheduler's ConfigMap to the site. Default: true.",
+        needs=SchedulerFeature.KUBERNETES,
+        default=True,
+    )
+    mig_strategy: MigStrategy = doc(
+        "The MIG strategy of NVIDIA's device plugin.",
+        needs=SchedulerFeature.KUBERNETES,
+        default=MigStrategy.MIXED,
+    )
     windows: dict[WindowName, Annotated[Window, scalar(_window, "08:00-20:00")]] = doc(
-        "Parts of the day, for shares that vary.", default={}
+        "Named parts of the day, for shares that vary with the time.",
+        needs=SchedulerFeature.WINDOWS,
+        default={},
     )
     timezone: Annotated[str, scalar(_timezone, "Asia/Shanghai")] = doc(
-        "Of `windows`.", default="UTC"
+        "The time zone of `windows`.", needs=SchedulerFeature.WINDOWS, default="UTC"
     )
     kubectl_image: Reference = doc(
-        "For the CronJobs of `windows`.", default="registry.k8s.io/kubectl:v1.34.3"
+        "The image of the CronJobs that switch between `windows`.",
+        needs=(SchedulerFeature.KUBERNETES, SchedulerFeature.WINDOWS),
+        default="registry.k8s.io/kubectl:v1.34.3",
     )
-    controller: Name | None = doc("The node of slurmctld or the ResourceManager.", default=None)
-    topology: SlurmTopology | None = doc(
-        "Default: block if all nodes are in domains.", default=None
+    controller: Name | None = doc(
+        "The node that runs slurmctld or the ResourceManager.",
+        needs=SchedulerFeature.CONTROLLER,
+        default=None,
     )
-    fpga_plugin: Reference | None = doc("YARN: the vendor plugin's Java class.", default=None)
+    topology: SchedulerTopology | None = doc(
+        "Slurm's topology plugin. Default: block if all nodes are in NVLink domains.",
+        needs=SchedulerFeature.BLOCK_TOPOLOGY,
+        default=None,
+    )
+    fpga_plugin: Reference | None = doc(
+        "The Java class of the FPGA vendor's plugin for YARN.",
+        needs=SchedulerFeature.FPGA_PLUGIN,
+        default=None,
+    )
 
     @model_validator(mode="after")
     def _has_a_controller(self) -> Self:
-        if self.kind is not SchedulerKind.VOLCANO and not self.controller:
+        if SchedulerFeature.CONTROLLER in self.platform.features and not self.controller:
             raise BadValueError(f"a {self.kind} scheduler needs `controller`", rule="missing-key")
         return self
 
+    @property
+    def platform(self) -> SchedulerPlatform:
+        return scheduler_platform(self.kind)
+
+    @property
+    def on_kubernetes(self) -> bool:
+        return SchedulerFeature.KUBERNETES in self.platform.features
+
 
 class Queue(Model):
-    scheduler: Name = doc("One of `schedulers`.")
-    nodes: Names = doc("Node groups. Default: its parent's, or the scheduler's.", default=())
-    parent: QueueName | None = doc("The queue that it is a part of.", default=None)
-    guarantee: Quota = doc("Reserved, even when idle.", default={})
+    scheduler: Name = doc(
+        "The entry of `schedulers` that has the queue.", needs=(), refers_to="schedulers"
+    )
+    nodes: Names = doc(
+        "The node groups that the queue can use. Default: its parent's, or the scheduler's.",
+        needs=SchedulerFeature.QUEUE_NODES,
+        refers_to="nodes",
+        default=(),
+    )
+    parent: QueueName | None = doc(
+        "The queue that this one is a part of.",
+        needs=SchedulerFeature.QUEUE_TREE,
+        refers_to="queues",
+        default=None,
+    )
+    guarantee: Quota = doc(
+        "The resources that are reserved for the queue, even when it is idle.",
+        needs=SchedulerFeature.GUARANTEE,
+        default={},
+    )
     share: (
         Annotated[QueueShare, Parsed(_share, {"anyOf": [{"type": "string"}, _AMOUNTS]})] | None
     ) = doc(
-        "Lent when idle: a percentage of its nodes, one for each window, or amounts.", default=None
+        "The queue's fair share, which is lent out when idle: a percentage of its nodes, one "
+        "for each window, or amounts.",
+        needs=SchedulerFeature.SHARE,
+        default=None,
     )
-    limit: Quota = doc("A ceiling. What is left out is unlimited.", default={})
-    priority: Annotated[int, Field(ge=0, le=65533)] | None = doc("Higher is first.", default=None)
-    tasks: Names = doc("The tasks that are routed here.", default=())
+    limit: Quota = doc(
+        "The most that the queue can use. A resource that is left out is unlimited.",
+        needs=SchedulerFeature.LIMIT,
+        default={},
+    )
+    priority: Annotated[int, Field(ge=0, le=65533)] | None = doc(
+        "The queue's priority. A higher one is served first.",
+        needs=SchedulerFeature.PRIORITY,
+        default=None,
+    )
+    tasks: Names = doc("The tasks whose workloads are routed to this queue.", needs=(), default=())
 
 
 class Workload(Model):
-    engine: Engine = doc("Decides which files are written for it.")
-    task: Name | None = doc("Goes to the queue that lists it.", default=None)
-    queue: Name | None = doc("In place of `task`.", default=None)
-    replicas: Count = doc("Executors, task managers, pods or tasks.", default=1)
-    each: Quota = doc("What one replica takes.")
+    engine: Engine = doc(
+        "The framework that runs the workload, which decides the files written for it.", needs=()
+    )
+    task: Name | None = doc(
+        "A task's name. The workload goes to the queue that lists it.", needs=(), default=None
+    )
+    queue: Name | None = doc(
+        "The workload's queue, in place of `task`.", needs=(), refers_to="queues", default=None
+    )
+    replicas: Count = doc(
+        "The number of executors, task managers, pods or tasks.", needs=(), default=1
+    )
+    each: Quota = doc("The resources that one replica takes.", needs=())
     nvlink: Annotated[
         bool | int, Parsed(lambda value: _nvlink(text_of(value)), {"type": ["boolean", "integer"]})
     ] = doc(
-        "True if all replicas need one scale-up domain, or how many at a time do.", default=False
+        "True if all replicas need one scale-up domain, or how many at a time do.",
+        needs=SchedulerFeature.NVLINK_GROUPS,
+        default=False,
     )
-    image: Reference | None = doc("The container image, on Volcano.", default=None)
+    image: Reference | None = doc(
+        "The container image, for a scheduler that runs containers.",
+        needs=SchedulerFeature.CONTAINERS,
+        default=None,
+    )
     command: Annotated[tuple[Text, ...], Shorthand(_words)] = doc(
-        "For `job`: the program and its arguments, listed or quoted as in a shell.", default=()
+        "The program of a `job` and its arguments, listed or quoted as in a shell.",
+        needs=(),
+        default=(),
     )
-    models: Reference | None = doc("For `triton`: a repository's URL.", default=None)
+    models: Reference | None = doc(
+        "The URL of the model repository of a `triton` workload.", needs=(), default=None
+    )
 
     @model_validator(mode="after")
     def _routed_one_way(self) -> Self:

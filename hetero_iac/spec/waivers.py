@@ -29,12 +29,14 @@ def _reason(text: str) -> str:
 class Waiver(Model):
     """An accepted finding."""
 
-    rule: Annotated[str, scalar(fold)] = doc("The name of its rule.")
+    needs_no_features = True
+
+    rule: Annotated[str, scalar(fold)] = doc("The name of the finding's rule.")
     target: Annotated[tuple[str, ...], name_list(_check_target)] = doc(
-        "Names that the finding mentions, or a dotted path above it. Default: everything.",
+        "The names that the finding mentions, or a dotted path above it. Default: everything.",
         default=(),
     )
-    reason: Annotated[str, scalar(_reason)] = doc("Why it is accepted.")
+    reason: Annotated[str, scalar(_reason)] = doc("Why the finding is accepted.")
     until: Annotated[date, scalar(_date, "2030-01-31")] | None = doc(
-        "The last day on which it holds, in UTC.", default=None
+        "The last day on which the waiver holds, in UTC.", default=None
     )

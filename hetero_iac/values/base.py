@@ -1,13 +1,14 @@
 """The base of every model, and the means to define a scalar type."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, model_validator
+from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
 from hetero_iac.diagnostics import did_you_mean, quoted
@@ -32,6 +33,9 @@ class BadValueError(ValueError):
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    needs_no_features: ClassVar[bool] = False
+    """True if no platform's module reads these keys, so that they need not each say so."""
 
     @model_validator(mode="before")
     @classmethod
@@ -133,15 +137,21 @@ class Choice(StrEnum):
 
     @classmethod
     def __get_pydantic_json_schema__(cls, *_: object) -> dict[str, Any]:
-        # The list is for completion. JSON Schema's patterns have no flag to ignore case.
-        spellings = (
-            "".join(
-                "[ _-]" if c == "-" else f"[{c}{c.upper()}]" if c.isalpha() else c for c in member
-            )
-            for member in cls
-        )
-        others = {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
-        return {"anyOf": [{"enum": [member.value for member in cls]}, others]}
+        return choice_schema([member.value for member in cls])
+
+
+def choice_schema(choices: Collection[str]) -> dict[str, Any]:
+    """The `enum` is for completion. JSON Schema's patterns have no flag to ignore case."""
+
+    def either_case(letter: str) -> str:
+        return f"[{letter}{letter.upper()}]" if letter.isalpha() else letter.replace(".", r"\.")
+
+    spellings = (
+        "".join("[ _-]" if letter == "-" else either_case(letter) for letter in choice)
+        for choice in choices
+    )
+    others = {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
+    return {"anyOf": [{"enum": list(choices)}, others]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +190,39 @@ Text = Annotated[str, scalar(str, numeric=True)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
-def doc(description: str, **options: Any) -> Any:
-    """A field with the description that editors show."""
-    return Field(description=description, **options)
+@dataclass(frozen=True)
+class Needs:
+    """The features that a platform must declare before a spec may use a key.
+
+    A mapping gives them by the key's value, which is then asked for even if it is the default.
+    """
+
+    features: tuple[Choice, ...] | Mapping[Any, tuple[Choice, ...]]
+
+
+@dataclass(frozen=True)
+class RefersTo:
+    """The section of the spec whose entries a key names: in its value, or as its mapping's keys."""
+
+    section: str
+
+
+def doc(
+    description: str,
+    *,
+    needs: Choice | tuple[Choice, ...] | Mapping[Any, tuple[Choice, ...]] | None = None,
+    refers_to: str | None = None,
+    **options: Any,
+) -> Any:
+    """A field with the description that editors show. `needs=()` says that it needs no feature."""
+    field = Field(description=description, **options)
+    if needs is not None:
+        field.metadata.append(Needs((needs,) if isinstance(needs, Choice) else needs))
+    if refers_to:
+        field.metadata.append(RefersTo(refers_to))
+    return field
+
+
+def declared(field: FieldInfo, kind: type[T]) -> T | None:
+    """What `doc` has noted on a field, such as its `Needs`."""
+    return next((note for note in field.metadata if isinstance(note, kind)), None)

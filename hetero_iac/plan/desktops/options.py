@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hetero_iac.catalog import hypervisor_platform
-from hetero_iac.catalog.gpus import Displays, Edition, GpuModel, HypervisorKind, Mode
+from hetero_iac.catalog.gpus import Displays, Edition, GpuModel, Mode
+from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.catalog.vgpu_types import VgpuType, vgpu_types
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node
@@ -116,15 +117,15 @@ class Shares:
         if model.name not in self._types:
             self._types[model.name] = vgpu_types(model)
         for kind in self._types[model.name]:
-            # Old boards and XenServer take only identical types together; the rest, one size.
-            by_size = kind.series and hypervisor.kind is not HypervisorKind.XENSERVER
+            # Old boards, like some hypervisors, take only identical types together.
+            by_size = kind.series and not platform.one_vgpu_type
             family = ("equal", kind.memory if by_size else kind.name)
             share = Share(
                 Mode.VGPU, model, kind.memory, family, kind.most, kind, edition=kind.edition
             )
             placed = replace(share, starts=kind.starts, width=kind.width)
             if kind.mig_profile is not None:
-                if "mig" not in platform.features:
+                if HypervisorFeature.MIG not in platform.features:
                     continue
                 share = replace(placed, family="mig", most=_MOST_MIG_BACKED)
             elif kind.aperture:
@@ -145,8 +146,7 @@ class Shares:
             return self._once(Share(mode, model, model.memory, mode, 1, edition=professional))
         if mode is Mode.SHARED:
             most = per_gpu or max(1, min(MOST_TIME_SLICED, model.memory // _SHARED_MEMORY_EACH))
-            vsga = model.licensed and hypervisor.kind is HypervisorKind.ESXI
-            edition = Edition.VPC if vsga else None
+            edition = platform.shared_edition if model.licensed else None
             return self._once(Share(mode, model, model.memory // most, mode, most, edition=edition))
         sriov = model.sriov
         if not sriov or sriov.driver not in platform.sriov_drivers or not per_gpu:

@@ -70,8 +70,9 @@ class Design:
     @cached_property
     def switch_mtu(self) -> int:
         """The most that every tier can run, so that both ends of each link agree."""
-        systems = {level.panel.os for level in self.levels.values()} - {Os.MLNX_OS}
-        return min(platform(os).max_mtu for os in systems or {Os.MLNX_OS})
+        systems = [platform(level.panel.os) for level in self.levels.values()]
+        ethernet = [system for system in systems if not system.infiniband]
+        return min(system.max_mtu for system in ethernet or systems)
 
     @cached_property
     def locked_nics(self) -> dict[tuple[str, str], LockedNic]:

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.compute import FpgaModel
-from hetero_iac.catalog.gpus import GpuModel, HypervisorKind
+from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Os, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.model.front_panel import Panel, Port
@@ -175,7 +176,7 @@ class Node(Device):
     @property
     def runs_linux(self) -> bool:
         """An ordinary one, with systemd and Python. Other hypervisors have ways of their own."""
-        return not self.hypervisor or self.hypervisor.kind is HypervisorKind.KVM
+        return not self.hypervisor or hypervisor_platform(self.hypervisor.kind).runs_linux
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hetero_iac.catalog.compute import DomainFacts
+from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.spec import queues
 from hetero_iac.spec.accelerators import ImexOwner
 
@@ -34,6 +35,10 @@ class Cluster(NamedTuple):
     """By host, in natural order."""
     names: Mapping[str, Mapping[str, set[str]]]
     """By node group: the real names of each of the spec's."""
+
+    @property
+    def platform(self) -> SchedulerPlatform:
+        return self.spec.platform
 
 
 class Queue(NamedTuple):
@@ -72,3 +77,14 @@ class Job(NamedTuple):
         return sum(
             n for key, n in self.spec.each.items() if key.startswith((queues.GPU, queues.MIG))
         )
+
+    @property
+    def cores(self) -> int:
+        """The whole cores of one replica, which has at least one."""
+        return max(1, self.each.get(queues.CPU, 0) // 1000)
+
+    @property
+    def devices(self) -> Amounts:
+        """The GPUs and FPGAs of one replica."""
+        others = (queues.CPU, queues.MEMORY)
+        return {name: count for name, count in self.each.items() if count and name not in others}

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hetero_iac.catalog import domain_facts, interconnect
-from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Domain
@@ -39,8 +38,11 @@ class Bandwidth(NamedTuple):
 
 def plan_domains(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Domain]:
     spec, domains = planning.spec, {}
-    volcano = {
-        g for s in spec.schedulers.values() if s.kind is SchedulerKind.VOLCANO for g in s.nodes
+    on_kubernetes = {
+        group
+        for scheduler in spec.schedulers.values()
+        if scheduler.on_kubernetes
+        for group in scheduler.nodes
     }
     for name, domain in spec.nvlink_domains.items():
         origin = ("nvlink_domains", name, "hosts")
@@ -48,7 +50,7 @@ def plan_domains(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Dom
         facts = domain_facts(domain.kind)
         usual = (
             ImexOwner.KUBERNETES
-            if any(nodes[h].group in volcano for h in hosts)
+            if any(nodes[h].group in on_kubernetes for h in hosts)
             else ImexOwner.HOST
         )
         owner = (domain.imex or usual) if facts.deployable else None

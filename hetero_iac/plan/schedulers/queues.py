@@ -186,7 +186,7 @@ def _largest(*amounts: Amounts) -> Amounts:
 
 
 def _covering(parent: Queue, children: list[Queue]) -> Queue:
-    """Volcano takes what a parent leaves out for zero, so there it gets its children's sums."""
+    """A scheduler takes what a parent leaves out for zero, so it gets its children's sums."""
     if not children:
         return parent
     guarantee = {**summed(child.guarantee for child in children), **parent.guarantee}

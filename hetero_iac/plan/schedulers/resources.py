@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from hetero_iac.catalog.compute import SchedulerKind
+from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.plan.model import Gpus, Node
 from hetero_iac.spec.queues import CPU, FPGA, GPU, MEMORY, MIG, MigStrategy, Scheduler
 from hetero_iac.values.quantities import MIB, memory_text
-
-_SLURM_MEMORY = 0.95  # slurmd drains a node that reports less than RealMemory
 
 
 def amount_text(resource: str, amount: int) -> str:
@@ -19,41 +17,36 @@ def amount_text(resource: str, amount: int) -> str:
 
 
 def offers(node: Node, scheduler: Scheduler, beside_mig: bool) -> Iterator[tuple[str, str, int]]:
-    """The spec's name, the real name and the amount. Unstated cores and memory are left out."""
-    kind = scheduler.kind
-    on_slurm = kind is SchedulerKind.SLURM
+    """The spec's name, the real name and the amount. Unstated cores and memory are left out.
+
+    A device for which the scheduler has no name keeps the spec's, and a rule refuses it.
+    """
+    names, usable = scheduler.platform.resources, scheduler.platform.usable_memory
     if node.cores:
         yield CPU, CPU, node.cores * 1000
     if node.memory:
-        yield (
-            MEMORY,
-            MEMORY,
-            int(node.memory * _SLURM_MEMORY) // MIB * MIB if on_slurm else node.memory,
-        )
+        memory = node.memory if usable == 100 else node.memory * usable // 100 // MIB * MIB
+        yield MEMORY, MEMORY, memory
     for gpus in node.gpus:
+        plugin = gpus.model.resource
         if whole := gpus.total - len(gpus.mig):
-            # To Slurm, a MIG instance is a `gpu` too.
-            device = f"{GPU}:{gres_type(gpus)}" if on_slurm and beside_mig else GPU
-            yield GPU, _real(kind, device, gpus.model.resource), whole
+            name = (beside_mig and names.gpu_beside_mig) or names.gpu
+            yield GPU, name.format(plugin=plugin, type=gpu_type(gpus)), whole
         instances = sum(map(Counter, gpus.mig.values()), Counter[str]())
         for profile, count in instances.items():
-            if on_slurm:
-                yield MIG + profile, f"gres/gpu:{profile}", count
-            elif scheduler.mig_strategy is MigStrategy.SINGLE:
-                yield from (
-                    (key, gpus.model.resource, n) for key, n in ((MIG + profile, count), (GPU, 0))
-                )
+            if scheduler.mig_strategy is MigStrategy.SINGLE:
+                yield from ((MIG + profile, plugin, count), (GPU, plugin, 0))
             else:
-                yield MIG + profile, f"nvidia.com/mig-{profile.replace('+', '.')}", count
+                name, dotted = names.mig or MIG + "{profile}", profile.replace("+", ".")
+                yield MIG + profile, name.format(profile=profile, dotted_profile=dotted), count
     for cards in node.fpgas:
-        yield FPGA, _real(kind, FPGA, cards.resource), cards.spec.count
+        yield FPGA, (names.fpga or FPGA).format(plugin=cards.resource), cards.spec.count
 
 
-def gres_type(gpus: Gpus) -> str:
-    """A part of the name that Slurm's AutoDetect finds."""
+def gpu_type(gpus: Gpus) -> str:
+    """The model without its variant, which is a part of the name that the driver reports."""
     return gpus.model.name.partition("-")[0].lower()
 
 
-def _real(kind: SchedulerKind, device: str, in_kubernetes: str) -> str:
-    others = {SchedulerKind.SLURM: f"gres/{device}", SchedulerKind.YARN: f"yarn.io/{device}"}
-    return others.get(kind, in_kubernetes)
+def whole_nvidia_gpu(platform: SchedulerPlatform) -> str:
+    return platform.resources.gpu.format(plugin="nvidia.com/gpu", type="")

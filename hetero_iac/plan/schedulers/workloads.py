@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from hetero_iac.catalog.compute import SchedulerKind
+from hetero_iac.catalog.platforms import SchedulerFeature
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Cluster, Domain, Job
 from hetero_iac.plan.nodes.scale_up import PCIE, island_of
 from hetero_iac.spec.estate import State
-from hetero_iac.spec.queues import CPU, MEMORY, SlurmTopology
+from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
 
 
 def room_by_host(plan: Plan, job: Job) -> Counter[str]:
@@ -25,9 +25,9 @@ def room_by_host(plan: Plan, job: Job) -> Counter[str]:
 
 
 def has_blocks(plan: Plan, cluster: Cluster) -> bool:
-    """Whether Slurm knows the cluster's NVLink domains."""
+    """Whether a scheduler that has a choice of `topology` knows the cluster's NVLink domains."""
     topology = cluster.spec.topology
-    return topology is SlurmTopology.BLOCK or (
+    return topology is SchedulerTopology.BLOCK or (
         not topology and all(map(plan.domain_of, cluster.offers))
     )
 
@@ -36,7 +36,9 @@ def holding_domains(plan: Plan, job: Job) -> list[Domain]:
     """The multi-node domains that a group is held to. Without any, it is held to one server."""
     queue = plan.queues[job.queue]
     cluster = plan.clusters[queue.scheduler]
-    if cluster.spec.kind is SchedulerKind.SLURM and not has_blocks(plan, cluster):
+    if SchedulerFeature.BLOCK_TOPOLOGY in cluster.platform.features and not has_blocks(
+        plan, cluster
+    ):
         return []
     return list({d.name: d for host in queue.hosts if (d := plan.domain_of(host))}.values())
 
@@ -44,7 +46,7 @@ def holding_domains(plan: Plan, job: Job) -> list[Domain]:
 def nvlink_rooms(plan: Plan, job: Job) -> list[int]:
     """The replicas that each of the domains or servers that may hold a group has room for."""
     rooms = room_by_host(plan, job)
-    if plan.clusters[plan.queues[job.queue].scheduler].spec.kind is SchedulerKind.SLURM:
+    if plan.clusters[plan.queues[job.queue].scheduler].platform.fills_nodes_evenly:
         each = tasks_per_node(plan, job)
         rooms = Counter({host: each for host, room in rooms.items() if room >= each})
     if job.spec.together > 1 and (domains := holding_domains(plan, job)):
@@ -57,7 +59,7 @@ def nvlink_rooms(plan: Plan, job: Job) -> list[int]:
 
 
 def tasks_per_node(plan: Plan, job: Job) -> int:
-    """Slurm fills nodes alike, so a group must be whole nodes, or a node whole groups."""
+    """Where nodes are filled evenly, a group must be whole nodes, or a node whole groups."""
     together, replicas = job.spec.together, job.spec.replicas
     room = min(replicas, max([1, *room_by_host(plan, job).values()]))
     if together == replicas:

@@ -1,24 +1,22 @@
-"""The files and steps that Slurm and YARN need on their controllers and nodes."""
+"""The files and steps that schedulers need on their controllers and nodes."""
 
 from collections.abc import Mapping
 
-from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.plan.model import Plan
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.schedulers import slurm, yarn
-
-_BACKENDS = {SchedulerKind.SLURM: slurm, SchedulerKind.YARN: yarn}
+from hetero_iac.render.schedulers import host_backend
 
 
 def add_schedulers(devices: Mapping[str, Rendered], plan: Plan) -> None:
     for _, cluster in sorted(plan.clusters.items()):
-        if not (backend := _BACKENDS.get(cluster.spec.kind)):
+        if cluster.spec.on_kubernetes:
             continue
+        backend = host_backend(cluster)
         shared = backend.shared_files(plan, cluster)
         for host in {*cluster.offers, str(cluster.spec.controller)} & devices.keys():
             (own, boot), node = devices[host], plan.nodes[host]
             assert boot
-            files = shared | (yarn.own_files(plan, cluster, node) if backend is yarn else {})
+            files = shared | backend.own_files(plan, cluster, node)
             own.update(files)
             boot.use("scheduler-steps.sh")
             backend.add_steps(boot, plan, cluster, node, files)

@@ -1,17 +1,21 @@
 """Slurm: include files for nodes, partitions, GRES and topology, and limits as QOS."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import ceil
 
+from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.model.schedulers import Amounts, Cluster
+from hetero_iac.plan.model.schedulers import Amounts, Cluster, Job
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
-from hetero_iac.plan.schedulers.resources import gres_type
-from hetero_iac.plan.schedulers.workloads import has_blocks
+from hetero_iac.plan.schedulers.resources import gpu_type
+from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
 from hetero_iac.render.boot import BootScript, Section
+from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.spec.estate import State
-from hetero_iac.spec.queues import CPU, MEMORY
+from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
 from hetero_iac.values.names import folded_names
 from hetero_iac.values.quantities import MIB
 
@@ -25,6 +29,39 @@ _STATES = {
     State.MAINTENANCE: " State=DRAIN Reason=maintenance",
     State.FAILED: " State=DOWN Reason=failed",
 }
+
+
+def refusals(plan: Plan, cluster: Cluster) -> Iterator[Refusal]:
+    for host in cluster.offers if cluster.spec.topology is SchedulerTopology.BLOCK else ():
+        if not plan.domain_of(host):
+            group = quoted(plan.nodes[host].group)
+            message = f"`topology: block` needs every node in a domain, and {group} is not"
+            yield Refusal(("schedulers", cluster.name, "nodes"), message)
+
+
+def workload_files(plan: Plan, job: Job) -> Files:
+    spec, mebibytes = job.spec, job.each.get(MEMORY, 0) // MIB
+    options = {
+        "job-name": job.name,
+        "partition": job.queue,
+        "ntasks": spec.replicas,
+        "cpus-per-task": job.cores,
+        "mem-per-cpu": mebibytes and f"{mebibytes // job.cores}M",
+        "tres-per-task": ",".join(f"{name}:{count}" for name, count in job.devices.items()),
+    }
+    if spec.together > 1:
+        per_node = tasks_per_node(plan, job)
+        options |= {"nodes": ceil(spec.replicas / per_node), "ntasks-per-node": per_node}
+        if spec.together > per_node:
+            options["segment"] = ceil(spec.together / per_node)
+    lines = [f"#SBATCH --{key}={value}" for key, value in options.items() if value]
+    command = shlex.join(("srun", *spec.command))
+    return {"job.sbatch": "\n".join(("#!/bin/sh", f"# {NOTICE}", *lines, command, ""))}
+
+
+def own_files(plan: Plan, cluster: Cluster, node: Node) -> Files:
+    """Slurm wants the same configuration on every host."""
+    return {}
 
 
 def shared_files(plan: Plan, cluster: Cluster) -> Files:
@@ -92,7 +129,7 @@ def _by_node(lines: dict[str, list[str]]) -> Iterator[str]:
 def _hardware(node: Node, offered: Amounts) -> str:
     gres = Counter[str]()
     for gpus in node.gpus:
-        gres[f"gpu:{gres_type(gpus)}"] += gpus.total - len(gpus.mig)
+        gres[f"gpu:{gpu_type(gpus)}"] += gpus.total - len(gpus.mig)
         for counts in gpus.mig.values():
             gres.update({f"gpu:{profile}": count for profile, count in counts.items()})
     gres["fpga"] = sum(cards.spec.count for cards in node.fpgas)
@@ -118,7 +155,7 @@ def _gres(node: Node) -> Iterator[str]:
             numbers = range(first + before[stem], first + before[stem] + gpus.total)
             before[stem] += gpus.total
             devices = folded_names(f"{stem}{n}" for n in numbers)
-            yield f"Name=gpu Type={gres_type(gpus)} File={devices}"
+            yield f"Name=gpu Type={gpu_type(gpus)} File={devices}"
     if node.fpgas:
         yield f"Name=fpga Count={sum(cards.spec.count for cards in node.fpgas)} Flags=CountOnly"
 

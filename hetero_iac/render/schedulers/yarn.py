@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
+from hetero_iac.catalog.compute import Engine
+from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of, summed
 from hetero_iac.render.boot import BootScript, Section
+from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
+from hetero_iac.render.schedulers.engines import flink_config, spark_defaults
 from hetero_iac.spec.queues import CPU, MEMORY
 from hetero_iac.values.quantities import MIB
 
@@ -15,6 +19,27 @@ _FOLDER = "etc/hadoop/conf"
 _SITE = f"{_FOLDER}/hetero-iac-yarn-site.xml"
 _CAPACITY = "yarn.scheduler.capacity"
 _PLUGINS = "yarn.nodemanager.resource-plugins"
+
+
+def refusals(plan: Plan, cluster: Cluster) -> Iterator[Refusal]:
+    origin = ("schedulers", cluster.name, "nodes")
+    for host, offered in cluster.offers.items():
+        node = plan.nodes[host]
+        if not all(gpus.model.is_nvidia for gpus in node.gpus):
+            message = f"YARN schedules only NVIDIA GPUs, which {quoted(node.group)} does not have"
+            yield Refusal(origin, message)
+        if not {CPU, MEMORY} <= offered.keys():
+            message = f"YARN's queues need the `cores` and `memory` of {quoted(node.group)}"
+            yield Refusal(origin, message)
+
+
+def workload_files(plan: Plan, job: Job) -> Files:
+    queue = plan.queues[job.queue]
+    cluster, path = plan.clusters[queue.scheduler], queue_path(plan, queue)
+    if job.spec.engine is Engine.SPARK:
+        return spark_defaults(cluster, job, {"spark.master": "yarn", "spark.yarn.queue": path})
+    settings = {"yarn.application.queue": path, "yarn.containers.vcores": job.cores}
+    return flink_config(cluster, job, "yarn", settings)
 
 
 def queue_path(plan: Plan, queue: Queue) -> str:

@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 from hetero_iac.catalog import hypervisor_platform
-from hetero_iac.catalog.gpus import HypervisorKind, Mode, SriovDriver
-from hetero_iac.diagnostics import Origin, Severity, listed, quoted
+from hetero_iac.catalog.gpus import Mode, SriovDriver
+from hetero_iac.catalog.platforms import HypervisorFeature
+from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.topology import Topology
 from hetero_iac.render.desktops.hypervisors import backend
+from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.desktops import Hypervisor
 from hetero_iac.values.base import BadValueError
 from hetero_iac.values.names import check_interface
 
 _FIRST_MIXED_SIZE_DRIVER = 550
-_KVM_KEYS = ("kernel", "vgpu_interface", "aperture")
 
 
 @rule(Severity.ERROR)
@@ -27,7 +28,7 @@ def not_a_hypervisor(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 yield Finding(
                     ("desktop_pools", name, "nodes", index),
                     f"{quoted(group)} has no `hypervisor` to run the pool {quoted(name)}",
-                    "add `hypervisor: {kind: kvm}` to the group",
+                    "add `hypervisor: {}` to the group",
                 )
 
 
@@ -61,30 +62,7 @@ def mode_not_supported(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def hypervisor_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A setting has no counterpart on a hypervisor, as this tool drives it."""
-    for group, hypervisor in _hypervisors(plan, plan.spec.nodes):
-        platform, at = hypervisor_platform(hypervisor.kind), ("nodes", group, "hypervisor")
-        wanted: list[tuple[str, object, Origin]] = [
-            ("mixed_sizes", hypervisor.mixed_sizes, (*at, "mixed_sizes")),
-            ("license_token", hypervisor.license_token, (*at, "license_token")),
-            ("shared_storage", hypervisor.storage.shared, (*at, "storage", "shared")),
-            ("nics", plan.spec.nodes[group].nics, ("nodes", group, "nics")),
-        ]
-        for name, pool in plan.spec.desktop_pools.items():
-            if group in pool.nodes:
-                wanted.append(
-                    ("concurrent", pool.concurrent, ("desktop_pools", name, "concurrent"))
-                )
-                wanted.append(
-                    ("image_url", pool.image.url, ("desktop_pools", name, "image", "url"))
-                )
-        refused = [
-            at for feature, asked, at in wanted if asked and feature not in platform.features
-        ]
-        if hypervisor.kind is not HypervisorKind.KVM:
-            refused += [(*at, key) for key in _KVM_KEYS if key in hypervisor.model_fields_set]
-        for origin in refused:
-            message = f"`{origin[-1]}` is not supported on {platform.title}"
-            yield Finding(origin, message, "remove it", related=(*at, "kind"))
+    yield from undeclared(plan, HypervisorFeature)
     for node in plan.nodes.values():
         if node.hypervisor and node.contacted:
             yield from (
@@ -97,7 +75,7 @@ def invalid_bridge(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """On KVM a bridge is a Linux interface, with the limits on such names."""
     for name, pool in plan.spec.desktop_pools.items():
         kinds = {hypervisor.kind for _, hypervisor in _hypervisors(plan, pool.nodes)}
-        if pool.network and HypervisorKind.KVM in kinds:
+        if pool.network and any(hypervisor_platform(kind).runs_linux for kind in kinds):
             try:
                 check_interface(pool.network.bridge)
             except BadValueError as error:

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from hetero_iac.catalog import platform
 from hetero_iac.catalog.models import Os
+from hetero_iac.catalog.platforms import SwitchFeature
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
-from hetero_iac.plan.model import Plan, Switch
+from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
 from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
+from hetero_iac.rules.platforms import configured_switches, suits_transport, tier_of, undeclared
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.spec.fabric import Tier, Transport
+from hetero_iac.spec.fabric import Transport
 
 _ETHERNET_KEYS = (
     "addresses",
@@ -31,7 +33,7 @@ _MOST_UNICAST_LIDS = 49_151
 def model_does_not_suit_transport(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An InfiniBand switch is in an Ethernet fabric, or the reverse."""
     for switch in plan.switches.values():
-        if not _suits_transport(plan, switch):
+        if not suits_transport(plan, switch):
             kind = "an InfiniBand" if switch.model.infiniband else "an Ethernet"
             transport = plan.fabrics[switch.fabric].spec.transport
             message = f"the {switch.model.name} is {kind} switch, and the transport is {transport}"
@@ -42,11 +44,11 @@ def model_does_not_suit_transport(plan: Plan, topology: Topology) -> Iterator[Fi
 def os_not_supported(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An Ethernet tier names no `os`, or one that its model does not run."""
     for switch in plan.switches.values():
-        given, model = _tier(plan, switch).os, switch.model
+        given, model = tier_of(plan, switch).os, switch.model
         if (
-            given is switch.os
+            given == switch.os
             or (not given and model.infiniband)
-            or not _suits_transport(plan, switch)
+            or not suits_transport(plan, switch)
         ):
             continue
         message = (
@@ -83,7 +85,8 @@ def setting_does_not_apply(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def platform_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A switch's OS, at its version, has no way to configure something that the spec asks for."""
-    for switch in _configured(plan):
+    yield from undeclared(plan, SwitchFeature)
+    for switch in configured_switches(plan):
         limits, network = platform(switch.os), plan.fabrics[switch.fabric]
         if switch.mtu > limits.max_mtu:
             message = f"{limits.title} takes an MTU of at most {limits.max_mtu}"
@@ -92,14 +95,14 @@ def platform_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]
             message = f"a {switch.role} has {paths} uplinks, "
             message += f"and {limits.title} uses at most {limits.max_ecmp_paths} paths"
             yield Finding((*switch.origin, "os"), message, "use fewer, faster uplinks")
-        if network.spec.adaptive_routing:
+        if network.spec.adaptive_routing and SwitchFeature.ADAPTIVE_ROUTING in limits.features:
             speeds = {link.speed for link in plan.links_of(switch.name) if not link.nic}
-            if not limits.adaptive_routing or not speeds <= set(switch.model.adaptive_routing):
+            if not speeds <= set(switch.model.adaptive_routing):
                 yield Finding(
                     (*network.origin, "adaptive_routing"),
                     f"the {switch.model.name} under {limits.title} "
                     "has no adaptive routing on these links",
-                    "it takes Cumulus on Spectrum-4, at 200G or 400G",
+                    "it takes Spectrum-4, at 200G or 400G",
                 )
         for refusal in backend(switch.os).refusals(Intent(plan, switch)):
             yield Finding(*refusal)
@@ -108,8 +111,8 @@ def platform_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]
 @rule(Severity.ERROR)
 def extra_collides(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An `extra` snippet cannot be read, or sets something that the plan sets too."""
-    for switch in _configured(plan):
-        if switch.extras:
+    for switch in configured_switches(plan):
+        if switch.extras and SwitchFeature.EXTRA in platform(switch.os).features:
             for refusal in backend(switch.os).collisions(Intent(plan, switch)):
                 yield Finding(*refusal)
 
@@ -117,13 +120,16 @@ def extra_collides(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def frr_has_no_qos(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """On plain Linux only DSCP trust and PFC are set, with `dcb`: the rest is the driver's."""
+    able = [os for os in Os if SwitchFeature.QUEUE_MANAGEMENT in platform(os).features]
     for name, network in plan.fabrics.items():
-        plain = [each for each in _configured(plan) if each.fabric == name and each.os is Os.FRR]
+        switches = configured_switches(plan, plan.switches_of(name))
+        plain = next((switch for switch in switches if switch.os not in able), None)
         if plain and network.classes:
+            title = platform(plain.os).title
             yield Finding(
-                (*plain[0].origin, "os"),
-                f"FRR leaves ECN, ETS and the PFC watchdog of {name} unconfigured",
-                "set them with the ASIC's own tools, or use cumulus, sonic or eos",
+                (*plain.origin, "os"),
+                f"{title} leaves ECN, ETS and the PFC watchdog of {name} unconfigured",
+                f"set them with the ASIC's own tools, or use {listed(able, 'or')}",
             )
 
 
@@ -174,20 +180,3 @@ def too_many_lids(plan: Plan, topology: Topology) -> Iterator[Finding]:
             if lids > _MOST_UNICAST_LIDS:
                 message = f"{name} needs {lids:,} LIDs, and a subnet has {_MOST_UNICAST_LIDS:,}"
                 yield Finding(network.origin, message, "split it into several fabrics")
-
-
-def _tier(plan: Plan, switch: Switch) -> Tier:
-    tier: Tier = getattr(plan.fabrics[switch.fabric].spec, switch.role)
-    return tier
-
-
-def _suits_transport(plan: Plan, switch: Switch) -> bool:
-    return switch.model.infiniband != plan.fabrics[switch.fabric].routed
-
-
-def _configured(plan: Plan) -> Iterator[Switch]:
-    """The switches that get files, less those whose OS is already at fault."""
-    for switch in plan.switches.values():
-        usable = _tier(plan, switch).os is switch.os and _suits_transport(plan, switch)
-        if usable and plan.is_configured(switch):
-            yield switch

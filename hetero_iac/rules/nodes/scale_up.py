@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.catalog.compute import SchedulerKind
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
@@ -97,9 +96,9 @@ def imex_owner_impossible(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if domain.imex is not ImexOwner.KUBERNETES:
             continue
         origin = ("nvlink_domains", name, "imex")
-        owners = [c for c in plan.clusters.values() if c.spec.kind is SchedulerKind.VOLCANO]
+        owners = [c for c in plan.clusters.values() if c.spec.on_kubernetes]
         if not any(c.offers.keys() >= set(domain.hosts) for c in owners):
-            message = f"no one Volcano scheduler has all the nodes of {quoted(name)}"
+            message = f"no one Kubernetes cluster has all the nodes of {quoted(name)}"
             yield Finding(origin, message, "set `imex: host`")
         for driver in {
             g.driver for host in domain.hosts for g in plan.nodes[host].gpus if g.driver

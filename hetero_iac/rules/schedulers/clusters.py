@@ -1,16 +1,16 @@
 """Schedulers, and what each kind can express."""
 
-import re
 from collections.abc import Iterator
 
-from hetero_iac.catalog import scheduler_platform
-from hetero_iac.catalog.compute import SchedulerKind
+from hetero_iac.catalog.platforms import SchedulerFeature
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Cluster
 from hetero_iac.plan.topology import Topology
+from hetero_iac.render.schedulers import backend
+from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.spec.queues import CPU, MEMORY, MINUTES_A_DAY, MigStrategy, SlurmTopology
+from hetero_iac.spec.queues import CPU, FPGA, MEMORY, MIG, MINUTES_A_DAY
 
 
 @rule(Severity.ERROR)
@@ -33,10 +33,10 @@ def schedulers_collide(plan: Plan, topology: Topology) -> Iterator[Finding]:
     for name, cluster in plan.clusters.items():
         spec = cluster.spec
         places: list[tuple[object, ...]] = [
-            (spec.kind, host) for host in (spec.controller, *cluster.offers)
+            (spec.kind, host) for host in (spec.controller, *cluster.offers) if host
         ]
         key = "controller"
-        if spec.kind is SchedulerKind.VOLCANO:
+        if spec.on_kubernetes:
             places, key = [(spec.kubeconfig, cluster.context)], "context"
         if others := {holders.setdefault(place, name) for place in places} - {name}:
             message = (
@@ -50,56 +50,37 @@ def schedulers_collide(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def scheduler_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A scheduler, queue or node has something for which that kind of scheduler has no setting."""
+    findings = undeclared(plan, SchedulerFeature)
+    yield from (finding for finding in findings if finding.origin[0] != "workloads")
     for name, cluster in plan.clusters.items():
-        platform, at = scheduler_platform(cluster.spec.kind), ("schedulers", name)
-        origins = [
-            (*at, key)
-            for key in cluster.spec.model_fields_set - {"kind", "nodes", *platform.own_keys}
-        ]
-        for queue in plan.queues_of(name):
-            keys = queue.spec.model_fields_set - {"scheduler", "tasks", *platform.queue_keys}
-            keys -= {"nodes"} if set(queue.groups) == set(cluster.spec.nodes) else set()
-            origins += [("queues", queue.name, key) for key in keys]
-        for origin in sorted(origins):
-            yield Finding(
-                origin, f"`{origin[-1]}` is not supported on {platform.title}", "remove it"
-            )
-        for message in dict.fromkeys(_unfit_nodes(plan, cluster)):
-            yield Finding((*at, "nodes"), message)
+        yield from _unnamed_devices(cluster)
+        yield from (Finding(*refusal) for refusal in backend(cluster).refusals(plan, cluster))
         controller = plan.nodes.get(cluster.spec.controller or "")
         if controller and not controller.runs_linux:
-            yield Finding((*at, "controller"), f"{controller.name} is a hypervisor without Linux")
+            message = f"{controller.name} is a hypervisor without Linux"
+            yield Finding(("schedulers", name, "controller"), message)
 
 
-def _unfit_nodes(plan: Plan, cluster: Cluster) -> Iterator[str]:
-    spec = cluster.spec
-    for host, offered in cluster.offers.items():
-        node = plan.nodes[host]
-        group = quoted(node.group)
-        if spec.kind is SchedulerKind.YARN:
-            if any(each.mig or not each.model.is_nvidia for each in node.gpus):
-                yield f"YARN schedules only whole NVIDIA GPUs, which {group} does not have"
-            if not {CPU, MEMORY} <= offered.keys():
-                yield f"YARN's queues need the `cores` and `memory` of {group}"
-        elif spec.kind is SchedulerKind.VOLCANO:
-            if not re.fullmatch(r"[a-z0-9.-]+", host.lower()):
-                yield f'Kubernetes has no node names with "_", as in {group}'
-            layouts = {tuple(g.mig.get(n, ())) for g in node.gpus for n in range(g.total)}
-            if spec.mig_strategy is MigStrategy.SINGLE and (
-                len(layouts) > 1 or any(len(each) > 1 for each in layouts)
-            ):
-                yield f"`mig_strategy: single` needs one profile on all the GPUs of {group}"
-        elif spec.topology is SlurmTopology.BLOCK and not plan.domain_of(host):
-            yield f"`topology: block` needs every node in a domain, and {group} is not"
+def _unnamed_devices(cluster: Cluster) -> Iterator[Finding]:
+    names = cluster.platform.resources
+    for group, offered in cluster.names.items():
+        lacking = {
+            "MIG instances": not names.mig and any(key.startswith(MIG) for key in offered),
+            "FPGAs": not names.fpga and FPGA in offered,
+        }
+        for devices in (devices for devices, lacks in lacking.items() if lacks):
+            message = f"{cluster.platform.title} cannot schedule the {devices} of {quoted(group)}"
+            yield Finding(("schedulers", cluster.name, "nodes"), message)
 
 
 @rule(Severity.WARNING)
 def yarn_lacks_fpga_plugin(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """YARN ships a plugin for Intel's FPGAs only, so it will not find Alveo cards."""
     for name, cluster in plan.clusters.items():
-        lacking = cluster.spec.kind is SchedulerKind.YARN and not cluster.spec.fpga_plugin
+        takes_plugin = SchedulerFeature.FPGA_PLUGIN in cluster.platform.features
+        lacking = takes_plugin and not cluster.spec.fpga_plugin
         if lacking and any(plan.nodes[host].fpgas for host in cluster.offers):
-            message = "YARN cannot discover these FPGAs by itself"
+            message = f"{cluster.platform.title} cannot discover these FPGAs by itself"
             yield Finding(
                 ("schedulers", name), message, "name a vendor plugin's class in `fpga_plugin`"
             )
@@ -145,8 +126,9 @@ def share_misses_window(plan: Plan, topology: Topology) -> Iterator[Finding]:
 def slurm_node_unsized(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Slurm takes a node that states no size for one CPU and one megabyte."""
     for cluster in plan.clusters.values():
-        if cluster.spec.kind is SchedulerKind.SLURM:
+        if cluster.platform.guesses_node_size:
             unsized = (h for h, has in cluster.offers.items() if not {CPU, MEMORY} <= has.keys())
             for group in dict.fromkeys(plan.nodes[host].group for host in unsized):
-                message = f"Slurm will not know how large the nodes of {quoted(group)} are"
+                title = cluster.platform.title
+                message = f"{title} will not know how large the nodes of {quoted(group)} are"
                 yield Finding(("nodes", group), message, "state `cores` and `memory`")

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.catalog import scheduler_platform
-from hetero_iac.catalog.compute import Engine, SchedulerKind
+from hetero_iac.catalog.compute import Engine
+from hetero_iac.catalog.platforms import SchedulerFeature, SchedulerPlatform
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job
 from hetero_iac.plan.schedulers.queues import capacity_of
-from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.plan.schedulers.resources import amount_text, whole_nvidia_gpu
 from hetero_iac.plan.schedulers.workloads import nvlink_rooms, room_by_host
 from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.queues import CPU, FPGA, MEMORY
 from hetero_iac.values.quantities import MIB
 
-_WHOLE_NVIDIA = {"nvidia.com/gpu", "yarn.io/gpu"}
 # Spark's driver and Flink's JobManager, at their default sizes, run in the same queue.
 _COORDINATORS = {
     Engine.SPARK: {CPU: 1000, MEMORY: 1408 * MIB},
@@ -39,10 +39,12 @@ def task_in_two_queues(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def workload_cannot_run(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A workload is in a queue that has children, or lacks what its engine needs there."""
+    findings = undeclared(plan, SchedulerFeature)
+    yield from (finding for finding in findings if finding.origin[0] == "workloads")
     for job in plan.jobs:
         origin, spec, queue = ("workloads", job.name), job.spec, plan.queues[job.queue]
-        kind = plan.clusters[queue.scheduler].spec.kind
-        platform = scheduler_platform(kind)
+        platform = plan.clusters[queue.scheduler].platform
+        features = platform.features
         if plan.children_of(queue):
             message = f"{quoted(queue.name)} has children, and jobs go to leaf queues only"
             yield Finding((*origin, "task" if spec.task else "queue"), message)
@@ -51,17 +53,20 @@ def workload_cannot_run(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 f"{quoted(queue.name)} is on {platform.title}, which does not run {spec.engine}"
             )
             yield Finding((*origin, "engine"), message, f"use {listed(platform.engines, 'or')}")
-        yield from _unusable_devices(job)
+        yield from _unusable_devices(job, platform)
         if spec.engine is Engine.TRITON and job.name[0].isdigit():
             yield Finding(origin, "its Service's name must start with a letter", "rename it")
-        needed = {Engine.JOB: ("image",) if kind is SchedulerKind.VOLCANO else ("command",)}
+        needed = {
+            Engine.JOB: ("image",) if SchedulerFeature.CONTAINERS in features else ("command",)
+        }
         for key in (key for key in needed.get(spec.engine, ()) if not getattr(spec, key)):
             yield Finding(origin, f"a job on {platform.title} needs `{key}`")
         unused = {
             "command": spec.engine is not Engine.JOB,
             "models": spec.engine is not Engine.TRITON,
-            "image": kind is not SchedulerKind.VOLCANO,
-            "nvlink": spec.together > 1 and spec.engine is not Engine.JOB,
+            "nvlink": spec.together > 1
+            and spec.engine is not Engine.JOB
+            and SchedulerFeature.NVLINK_GROUPS in features,
         }
         for key in (key for key, is_unused in unused.items() if is_unused and getattr(spec, key)):
             yield Finding(
@@ -69,11 +74,11 @@ def workload_cannot_run(plan: Plan, topology: Topology) -> Iterator[Finding]:
             )
 
 
-def _unusable_devices(job: Job) -> Iterator[Finding]:
+def _unusable_devices(job: Job, platform: SchedulerPlatform) -> Iterator[Finding]:
     origin, engine = ("workloads", job.name, "each"), job.spec.engine
-    devices = sorted(name for name, n in job.each.items() if n and name not in (CPU, MEMORY))
+    devices = sorted(job.devices)
     if engine is Engine.SPARK:
-        if others := [name for name in devices if name not in _WHOLE_NVIDIA]:
+        if others := [name for name in devices if name != whole_nvidia_gpu(platform)]:
             yield Finding(origin, f"RAPIDS takes whole NVIDIA GPUs, and not {listed(others)}")
         elif job.gpus > 1:
             message = "RAPIDS takes one GPU for each executor"
@@ -92,8 +97,8 @@ def workload_incomplete(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An engine has no default for a setting, which then has to be given at submission."""
     for job in plan.jobs:
         origin, spec = ("workloads", job.name), job.spec
-        kind = plan.clusters[plan.queues[job.queue].scheduler].spec.kind
-        if spec.engine is Engine.SPARK and kind is SchedulerKind.VOLCANO and not spec.image:
+        scheduler = plan.clusters[plan.queues[job.queue].scheduler].spec
+        if spec.engine is Engine.SPARK and scheduler.on_kubernetes and not spec.image:
             yield Finding(origin, "Spark on Kubernetes has no default image", "add `image`")
         if spec.engine is Engine.FLINK and not spec.each.get(MEMORY):
             message = "Flink has no default size for a TaskManager"
@@ -132,7 +137,7 @@ def _bounds(plan: Plan, job: Job) -> Iterator[tuple[str, int]]:
         for each in line
         for resource, limit in each.limit.items()
     ]
-    if cluster.spec.kind is SchedulerKind.VOLCANO:  # which never lends what is guaranteed
+    if cluster.platform.reserves_guarantees:
         rivals = [
             other
             for other in plan.queues_of(cluster.name)

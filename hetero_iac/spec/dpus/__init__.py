@@ -37,14 +37,21 @@ class DpuMode(Choice):
 class BootImage(Model):
     """A BFB bundle. Installing one erases the card's OS, and so waits for approval."""
 
-    path: DevicePath | None = doc("On the card's host.", default=None)
-    url: Url | None = doc("In place of `path`; the card's host downloads it.", default=None)
-    sha256: Sha256 = doc("Checked before it is installed.")
-    release: Text | None = doc(
-        "What /etc/mlnx-release says once it is installed. Default: the file's name.", default=None
+    needs_no_features = True
+
+    path: DevicePath | None = doc("The bundle's path on the card's host.", default=None)
+    url: Url | None = doc(
+        "A URL from which the card's host downloads the bundle, in place of `path`.", default=None
     )
-    generation: OneOrMore[Generation] = doc("The cards that it was built for.", default=(2, 3))
-    config: DevicePath | None = doc("A bf.cfg on the card's host.", default=None)
+    sha256: Sha256 = doc("The bundle's digest, which is checked before it is installed.")
+    release: Text | None = doc(
+        "What /etc/mlnx-release says once the bundle is installed. Default: the file's name.",
+        default=None,
+    )
+    generation: OneOrMore[Generation] = doc(
+        "The BlueField generations that the bundle was built for.", default=(2, 3)
+    )
+    config: DevicePath | None = doc("The path of a bf.cfg on the card's host.", default=None)
     password: Secret | None = doc("The hash of the `ubuntu` user's password.", default=None)
 
     @model_validator(mode="after")
@@ -60,31 +67,65 @@ class BootImage(Model):
 
 
 class Alerts(Model):
-    """Above these, Prometheus alerts."""
+    """The thresholds above which Prometheus alerts."""
 
-    retransmits: FinePercent | None = doc("Of the packets sent. Default: 0.1%.", default=None)
-    pfc_pauses: FinePercent | None = doc("Of a port's time. Default: 5%.", default=None)
-    temperature: Temperature | None = doc("Degrees Celsius. Default: 95.", default=None)
-    offloaded_flows: Count | None = doc("Default: 90% of `flow_limit`.", default=None)
-    cpu: FinePercent | None = doc("Of the Arm cores. Default: 90%.", default=None)
-    memory: FinePercent | None = doc("Of the Arm memory. Default: 90%.", default=None)
+    needs_no_features = True
+
+    retransmits: FinePercent | None = doc(
+        "The highest share of sent packets that are retransmitted. Default: 0.1%.", default=None
+    )
+    pfc_pauses: FinePercent | None = doc(
+        "The highest share of a port's time that PFC pauses it. Default: 5%.", default=None
+    )
+    temperature: Temperature | None = doc(
+        "The highest temperature, in degrees Celsius. Default: 95.", default=None
+    )
+    offloaded_flows: Count | None = doc(
+        "The most offloaded flows. Default: 90% of `flow_limit`.", default=None
+    )
+    cpu: FinePercent | None = doc("The highest load of the Arm cores. Default: 90%.", default=None)
+    memory: FinePercent | None = doc(
+        "The highest use of the Arm cores' memory. Default: 90%.", default=None
+    )
 
 
 class DpuProfile(Reachable):
-    """Like cards, and what they do for their hosts."""
+    """Identical cards, and what they do for their hosts."""
 
-    model: Text = doc("A DPU in the catalog.")
-    mode: DpuMode | None = doc("Default: the one that the model ships in.", default=None)
-    crypto: bool | None = doc("False for a part number that has it disabled.", default=None)
-    memory: Memory | None = doc("Of the Arm cores. Default: the model's.", default=None)
-    hugepages: Memory | None = doc("Taken from that memory. Default: 4GiB with SNAP.", default=None)
-    image: BootImage | None = doc("The cards' OS. Without it, they keep theirs.", default=None)
+    model: Text = doc("A DPU model in the catalog.", needs=())
+    mode: DpuMode | None = doc(
+        "The cards' mode of operation. Default: the one that the model ships in.",
+        needs=(),
+        default=None,
+    )
+    crypto: bool | None = doc(
+        "False for a part number that has cryptography disabled.", needs=(), default=None
+    )
+    memory: Memory | None = doc(
+        "The memory of the Arm cores. Default: the model's.", needs=(), default=None
+    )
+    hugepages: Memory | None = doc(
+        "The part of that memory that is huge pages. Default: 4GiB with SNAP.",
+        needs=(),
+        default=None,
+    )
+    image: BootImage | None = doc(
+        "The cards' operating system. Without it, they keep the one that they have.",
+        needs=(),
+        default=None,
+    )
     firmware: Annotated[dict[FirmwareKey, FirmwareValue], Field(max_length=200)] = doc(
-        "Further mlxconfig settings.", default={}
+        "Further mlxconfig settings.", needs=(), default={}
     )
     network: DpuNetwork = doc(
-        "Offload, virtual functions and rate limits.", default_factory=DpuNetwork
+        "Offload, virtual functions and rate limits.", needs=(), default_factory=DpuNetwork
     )
-    storage: Storage = doc("Remote disks, and DOCA's storage libraries.", default_factory=Storage)
-    security: Security = doc("Filtering, mirroring and encryption.", default_factory=Security)
-    alerts: Alerts = doc("Thresholds for the cards and their hosts.", default_factory=Alerts)
+    storage: Storage = doc(
+        "Remote disks, and DOCA's storage libraries.", needs=(), default_factory=Storage
+    )
+    security: Security = doc(
+        "Filtering, mirroring and encryption.", needs=(), default_factory=Security
+    )
+    alerts: Alerts = doc(
+        "The alert thresholds for the cards and their hosts.", needs=(), default_factory=Alerts
+    )

@@ -14,34 +14,56 @@ _LEAST_IDLE = 500  # Open vSwitch raises anything less to this
 
 
 class Dcqcn(Model):
-    """By the driver's names. What is left out stays as the firmware has it."""
+    """DCQCN's settings, by the driver's names. What is left out stays as the firmware has it."""
+
+    needs_no_features = True
 
     rpg_min_dec_fac: Annotated[int, Field(ge=1, le=100)] | None = doc(
-        "The percentage of the rate that a cut keeps at worst: higher is gentler.", default=None
+        "The percentage of the rate that a cut keeps at worst. Higher is gentler.", default=None
     )
-    rpg_ai_rate: _Positive | None = doc("The step of an increase, in Mb/s.", default=None)
-    rpg_hai_rate: _Positive | None = doc("The step of a fast increase, in Mb/s.", default=None)
+    rpg_ai_rate: _Positive | None = doc(
+        "The step of an additive increase of the rate, in Mb/s.", default=None
+    )
+    rpg_hai_rate: _Positive | None = doc(
+        "The step of a fast increase of the rate, in Mb/s.", default=None
+    )
     rpg_gd: Annotated[int, Field(ge=1, le=15)] | None = doc(
-        "log2 of the divisor in a cut.", default=None
+        "The base-2 logarithm of the divisor in a cut of the rate.", default=None
     )
-    rpg_time_reset: _Positive | None = doc("Microseconds between increases.", default=None)
-    rpg_byte_reset: _Positive | None = doc("Data sent between increases.", default=None)
+    rpg_time_reset: _Positive | None = doc(
+        "The microseconds between increases of the rate.", default=None
+    )
+    rpg_byte_reset: _Positive | None = doc(
+        "The data sent between increases of the rate.", default=None
+    )
     rate_reduce_monitor_period: _Positive | None = doc(
-        "The fewest microseconds between cuts.", default=None
+        "The fewest microseconds between cuts of the rate.", default=None
     )
     min_time_between_cnps: Annotated[int, Field(ge=0, le=4095)] | None = doc(
-        "Microseconds.", default=None
+        "The fewest microseconds between congestion notification packets.", default=None
     )
 
 
 class DpuNetwork(Model):
-    hw_offload: bool | None = doc("Of Open vSwitch. Default: true.", default=None)
+    needs_no_features = True
+
+    hw_offload: bool | None = doc(
+        "False turns off Open vSwitch's hardware offload. Default: true.", default=None
+    )
     max_idle: Duration | None = doc("How long an idle flow stays cached.", default=None)
-    flow_limit: _Positive | None = doc("The most flows cached. Default: 200,000.", default=None)
-    vfs: Annotated[int, Field(ge=0, le=127)] = doc("Virtual functions on each port.", default=0)
-    rate_limit: Rate | None = doc("What the host may send on each port.", default=None)
-    vf_rate_limit: Rate | None = doc("What each virtual function may send.", default=None)
-    dcqcn: Dcqcn = doc("RoCE's congestion control.", default_factory=Dcqcn)
+    flow_limit: _Positive | None = doc(
+        "The most flows that Open vSwitch caches. Default: 200,000.", default=None
+    )
+    vfs: Annotated[int, Field(ge=0, le=127)] = doc(
+        "The number of SR-IOV virtual functions on each port.", default=0
+    )
+    rate_limit: Rate | None = doc(
+        "The highest rate at which the host may send on each port.", default=None
+    )
+    vf_rate_limit: Rate | None = doc(
+        "The highest rate at which each virtual function may send.", default=None
+    )
+    dcqcn: Dcqcn = doc("The settings of DCQCN, RoCE's congestion control.", default_factory=Dcqcn)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -38,12 +38,14 @@ def _source(text: str) -> str:
 class Allow(Model):
     """Traffic that may reach the host."""
 
+    needs_no_features = True
+
     sources: OneOrMore[Annotated[str, scalar(_source)]] = doc(
-        "Node groups or prefixes.", alias="from"
+        "The node groups or prefixes that the traffic comes from.", refers_to="nodes", alias="from"
     )
-    protocol: Protocol | None = doc("Default: any.", default=None)
+    protocol: Protocol | None = doc("The traffic's IP protocol. Default: any.", default=None)
     port: OneOrMore[Annotated[range, scalar(_ports, "8000-8099", numeric=True)]] = doc(
-        "Destination ports, for `tcp` or `udp`. Default: any.", default=()
+        "The destination ports, for `tcp` or `udp`. Default: any.", default=()
     )
 
     @model_validator(mode="after")
@@ -56,9 +58,11 @@ class Allow(Model):
 class Mirror(Model):
     """A copy of every packet, including those that are then dropped."""
 
-    enabled: bool = doc("False turns it off.", default=True)
+    needs_no_features = True
+
+    enabled: bool = doc("False turns mirroring off.", default=True)
     to: Address | None = doc(
-        "A collector, reached by GRE from the card's management port. "
+        "The collector's address, which is reached by GRE from the card's management port. "
         "Default: the card's own interfaces audit0 and audit1.",
         default=None,
     )
@@ -67,18 +71,24 @@ class Mirror(Model):
 class Ipsec(Model):
     """Encrypts all traffic among the hosts of this profile."""
 
+    needs_no_features = True
+
     key: Secret = doc("The pre-shared key.")
 
 
 class Security(Model):
+    needs_no_features = True
+
     allow: OneOrMore[Allow] | None = doc(
-        "Everything else is dropped, but for replies to the host's own connections.", default=None
+        "The traffic that may reach the host. Everything else is dropped, but for replies to "
+        "the host's own connections.",
+        default=None,
     )
     mirror: Annotated[Mirror, or_flag("enabled")] | None = doc(
-        "Copy the host's traffic for auditing.", default=None
+        "A copy of the host's traffic, for auditing.", default=None
     )
-    ipsec: Ipsec | None = doc("Encrypt the traffic among the profile's hosts.", default=None)
-    tls: bool = doc("Offload kernel TLS.", default=False)
+    ipsec: Ipsec | None = doc("Encryption of the traffic among the profile's hosts.", default=None)
+    tls: bool = doc("True offloads kernel TLS to the card.", default=False)
 
     @property
     def mirrored(self) -> bool:

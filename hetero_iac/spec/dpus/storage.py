@@ -34,18 +34,29 @@ class Multipath(Choice):
 class NvmeOf(Model):
     """One NVMe subsystem."""
 
+    needs_no_features = True
+
     nqn: Annotated[str, scalar(_check_nqn, "nqn.2026-01.com.example:data")] = doc(
         "The subsystem's name."
     )
-    targets: OneOrMore[Name] = doc("Node groups: each of their ports is a portal.", default=())
-    portals: OneOrMore[Address] = doc("Addresses, in place of `targets`.", default=())
-    port: Annotated[int, Field(ge=1, le=65535)] = doc("Of each portal.", default=4420)
-    transport: NvmeTransport = doc("From the initiator to the portals.", default=NvmeTransport.RDMA)
+    targets: OneOrMore[Name] = doc(
+        "The node groups that serve the subsystem. Each of their ports is a portal.",
+        refers_to="nodes",
+        default=(),
+    )
+    portals: OneOrMore[Address] = doc("The portals' addresses, in place of `targets`.", default=())
+    port: Annotated[int, Field(ge=1, le=65535)] = doc(
+        "The TCP or RDMA port of each portal.", default=4420
+    )
+    transport: NvmeTransport = doc(
+        "The transport from the initiator to the portals.", default=NvmeTransport.RDMA
+    )
     multipath: Multipath = doc(
         "How a path is chosen. `queue-depth` needs Linux 6.11.", default=Multipath.ROUND_ROBIN
     )
     initiator: Initiator = doc(
-        "`snap`: the card connects, and shows the host a local disk.", default=Initiator.HOST
+        "Who connects. With `snap` the card does, and shows the host a local disk.",
+        default=Initiator.HOST,
     )
 
     @model_validator(mode="after")
@@ -61,9 +72,15 @@ class NvmeOf(Model):
 
 
 class Storage(Model):
+    needs_no_features = True
+
     nvme_of: NvmeOf | None = doc("An NVMe over Fabrics subsystem to connect to.", default=None)
-    compression: bool = doc("Install the DOCA library for applications to call.", default=False)
-    erasure_coding: bool = doc("Install the DOCA library for applications to call.", default=False)
+    compression: bool = doc(
+        "True installs DOCA's compression library, for applications to call.", default=False
+    )
+    erasure_coding: bool = doc(
+        "True installs DOCA's erasure coding library, for applications to call.", default=False
+    )
 
     @property
     def snap(self) -> bool:

@@ -21,7 +21,6 @@ def render(plan: Plan, node: Node) -> Files:
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
     yield from checks.unidentified_gpus(plan, node)
     yield from checks.uneven_memory(plan, node, 2)
-    yield from checks.pinned_uuids(plan, node)
     yield from checks.needless_become(node)
     for origin, path in checks.paths(plan, node):
         if not _PATH.fullmatch(path):

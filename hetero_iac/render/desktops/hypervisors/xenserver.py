@@ -16,7 +16,6 @@ def render(plan: Plan, node: Node) -> Files:
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
     yield from checks.unidentified_gpus(plan, node)
     yield from checks.uneven_memory(plan, node, 1)
-    yield from checks.pinned_uuids(plan, node)
     for origin, path in checks.paths(plan, node):
         if not _name(path):
             yield Refusal(origin, f"{path} names nothing", 'write "/" and then a name or a UUID')

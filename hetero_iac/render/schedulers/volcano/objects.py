@@ -1,50 +1,28 @@
 """Volcano: Queues, node labels, HyperNodes, the scheduler's settings, and the day's schedule."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
+from hetero_iac.plan.model.schedulers import ALWAYS, Cluster, Queue
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
-from hetero_iac.plan.schedulers.resources import amount_text
 from hetero_iac.render.formats import as_yaml
+from hetero_iac.render.schedulers.kubernetes import (
+    WINDOW,
+    Manifest,
+    Part,
+    compute_domain,
+    dns_name,
+    manifest,
+    node_groups,
+    node_name,
+    resources,
+)
 from hetero_iac.spec.accelerators import ImexOwner
-from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import MINUTES_A_DAY
 
-Manifest = dict[str, Any]
-
-WINDOW = "hetero-iac/window"
-"""The annotation that says which window's share a Queue has now."""
 _SCHEDULE = "hetero-iac-schedule"
-_NODE_GROUP = "volcano.sh/nodegroup-name"
-
-
-class Part(NamedTuple):
-    """What one Pulumi resource applies, and one file holds."""
-
-    kind: str
-    name: str
-    properties: dict[str, Any]
-    stage: int = 0
-    """Parents come before their children, and the schedule after its queues."""
-
-    @property
-    def file_name(self) -> str:
-        """kubectl applies a folder in the order of its names."""
-        return f"{f'stage-{self.stage}-' if self.stage else ''}{self.kind.lower()}-{self.name}.yaml"
-
-    def manifests(self) -> list[Manifest]:
-        return manifests_of(self.properties)
-
-
-def manifests_of(properties: dict[str, Any]) -> list[Manifest]:
-    if "manifest" in properties:
-        return [properties["manifest"]]
-    group, cordoned = properties["group"], properties["cordoned"]
-    return [_node(name, group, name in cordoned) for name in properties["nodes"]]
 
 
 def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
@@ -60,18 +38,7 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
     hypernodes = list(_hypernodes(plan, cluster))
     if cluster.spec.configure:
         yield single("Config", _settings(with_topology=bool(hypernodes)))
-    for group in sorted(cluster.spec.nodes):
-        states = {
-            node_name(cluster, h): plan.nodes[h].state
-            for h in cluster.offers
-            if plan.nodes[h].group == group
-        }
-        properties = {
-            "group": group,
-            "nodes": [name for name, state in states.items() if state is not State.FAILED],
-            "cordoned": [name for name, state in states.items() if state is State.MAINTENANCE],
-        }
-        yield Part("NodeGroup", group, properties)
+    yield from node_groups(plan, cluster)
     yield from (single("HyperNode", each) for each in hypernodes)
     for domain in plan.domains.values():
         if domain.imex is ImexOwner.KUBERNETES and domain.hosts[0] in cluster.offers:
@@ -81,47 +48,6 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
     if scheduled := [queue for queue in queues if ALWAYS not in queue.deserved]:
         after = max(queue.depth for queue in queues)
         yield from (single("Schedule", each, after) for each in _schedule(cluster, scheduled))
-
-
-def manifest(api: str, kind: str, name: str, namespace: str | None = None, **body: Any) -> Manifest:
-    place = {"namespace": namespace} if namespace else {}
-    labels = {"app.kubernetes.io/managed-by": "hetero-iac"}
-    return {
-        "apiVersion": api,
-        "kind": kind,
-        "metadata": {"name": name, **place, "labels": labels},
-        **body,
-    }
-
-
-def compute_domain(name: str, cluster: Cluster) -> Manifest:
-    spec = {"numNodes": 0, "channel": {"resourceClaimTemplate": {"name": f"{name}-channel"}}}
-    return manifest(
-        "resource.nvidia.com/v1beta1", "ComputeDomain", name, cluster.spec.namespace, spec=spec
-    )
-
-
-def resources(amounts: Amounts) -> dict[str, str]:
-    return {resource: amount_text(resource, amount) for resource, amount in amounts.items()}
-
-
-def dns_name(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "-", name.lower())
-
-
-def node_name(cluster: Cluster, host: str) -> str:
-    return ".".join(filter(None, (host, cluster.spec.node_domain))).lower()
-
-
-def _node(name: str, group: str, cordoned: bool) -> Manifest:
-    # A Node is the kubelet's: a GitOps tool that prunes this file must not delete it.
-    keep = {
-        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
-        "kustomize.toolkit.fluxcd.io/prune": "disabled",
-    }
-    metadata = {"name": name, "labels": {_NODE_GROUP: group}, "annotations": keep}
-    spec = {"spec": {"unschedulable": True}} if cordoned else {}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, **spec}
 
 
 def _queue(cluster: Cluster, queue: Queue) -> dict[str, Any]:

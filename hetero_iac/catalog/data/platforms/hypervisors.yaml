@@ -1,0 +1,36 @@
+# What each hypervisor can do, as this tool drives it. The first is the default.
+
+kvm:
+  title: KVM
+  modes: [software, shared, vgpu, sriov, passthrough]
+  mechanisms: [mdev, vf, gvt]
+  sriov_drivers: [gim, xpum]
+  runs_linux: true
+  features: [concurrent, fabric-ports, image-url, kernel-settings, license-token, mig, mixed-sizes,
+             network, persistent, pinned-mac, pinned-uuid, shared-storage, vlan]
+esxi:
+  title: ESXi
+  modes: [software, shared, vgpu, passthrough]
+  mechanisms: [mdev, vf, legacy]
+  shared_edition: vpc  # vSGA runs on NVIDIA's driver
+  sudo: false
+  features: [network, persistent, pinned-mac, pinned-uuid, vlan]
+xenserver:
+  title: XenServer
+  modes: [software, vgpu, sriov, passthrough]
+  mechanisms: [mdev, vf, legacy]
+  sriov_drivers: [gim]
+  one_vgpu_type: true
+  features: [network, persistent, pinned-mac, vlan]
+xcp-ng:
+  title: XCP-ng
+  modes: [software, sriov, passthrough]
+  sriov_drivers: [gim]
+  features: [network, persistent, pinned-mac, vlan]
+hyper-v:
+  title: Hyper-V
+  modes: [software, sriov, passthrough]
+  sriov_drivers: [gpu-p]
+  sudo: false
+  shell: powershell
+  features: [network, persistent, pinned-mac, vlan]

@@ -1,0 +1,31 @@
+# What each scheduler can express, as this tool drives it. In the names of resources:
+#
+#   {plugin}          what the device's Kubernetes plugin advertises, such as nvidia.com/gpu
+#   {type}            the GPU's model without its variant, such as a100
+#   {profile}         a MIG profile, such as 1g.10gb+me
+#   {dotted_profile}  the same with "." for "+"
+
+volcano:
+  title: Volcano
+  engines: [spark, flink, triton, job]
+  resources: {gpu: "{plugin}", mig: "nvidia.com/mig-{dotted_profile}", fpga: "{plugin}"}
+  reserves_guarantees: true
+  features: [containers, guarantee, kubernetes, limit, nvlink-groups, priority, queue-nodes,
+             queue-tree, share, windows]
+slurm:
+  title: Slurm
+  engines: [job]
+  resources:
+    gpu: gres/gpu
+    gpu_beside_mig: "gres/gpu:{type}"  # to Slurm, a MIG instance is a `gpu` too
+    mig: "gres/gpu:{profile}"
+    fpga: gres/fpga
+  usable_memory: 95%  # slurmd drains a node that reports less than RealMemory
+  fills_nodes_evenly: true
+  guesses_node_size: true
+  features: [block-topology, controller, limit, nvlink-groups, priority, queue-nodes]
+yarn:
+  title: YARN
+  engines: [spark, flink]
+  resources: {gpu: yarn.io/gpu, fpga: yarn.io/fpga}
+  features: [controller, fpga-plugin, guarantee, limit, priority, queue-tree, share]

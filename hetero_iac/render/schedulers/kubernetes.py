@@ -1,0 +1,116 @@
+"""What all schedulers on Kubernetes share: manifests, names, and the labels of node groups."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hetero_iac.diagnostics import quoted
+from hetero_iac.plan.model import Plan
+from hetero_iac.plan.model.schedulers import Amounts, Cluster
+from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.render.device import Refusal
+from hetero_iac.spec.estate import State
+from hetero_iac.spec.queues import MigStrategy
+
+Manifest = dict[str, Any]
+
+WINDOW = "hetero-iac/window"
+"""The annotation that says which window's share a Queue has now."""
+_NODE_GROUP = "volcano.sh/nodegroup-name"
+"""The label that holds a node's group. Stored states imply it, so it is the same everywhere."""
+
+
+class Part(NamedTuple):
+    """What one Pulumi resource applies, and one file holds."""
+
+    kind: str
+    name: str
+    properties: dict[str, Any]
+    stage: int = 0
+    """Parents come before their children, and the schedule after its queues."""
+
+    @property
+    def file_name(self) -> str:
+        """kubectl applies a folder in the order of its names."""
+        return f"{f'stage-{self.stage}-' if self.stage else ''}{self.kind.lower()}-{self.name}.yaml"
+
+    def manifests(self) -> list[Manifest]:
+        return manifests_of(self.properties)
+
+
+def manifests_of(properties: dict[str, Any]) -> list[Manifest]:
+    if "manifest" in properties:
+        return [properties["manifest"]]
+    group, cordoned = properties["group"], properties["cordoned"]
+    return [_node(name, group, name in cordoned) for name in properties["nodes"]]
+
+
+def node_groups(plan: Plan, cluster: Cluster) -> Iterator[Part]:
+    """Labels each node with its group, and cordons those in maintenance."""
+    for group in sorted(cluster.spec.nodes):
+        states = {
+            node_name(cluster, host): plan.nodes[host].state
+            for host in cluster.offers
+            if plan.nodes[host].group == group
+        }
+        properties = {
+            "group": group,
+            "nodes": [name for name, state in states.items() if state is not State.FAILED],
+            "cordoned": [name for name, state in states.items() if state is State.MAINTENANCE],
+        }
+        yield Part("NodeGroup", group, properties)
+
+
+def node_refusals(plan: Plan, cluster: Cluster) -> Iterator[Refusal]:
+    origin = ("schedulers", cluster.name, "nodes")
+    for host in cluster.offers:
+        node = plan.nodes[host]
+        if "_" in host:
+            message = f'Kubernetes has no node names with "_", as in {quoted(node.group)}'
+            yield Refusal(origin, message)
+        if cluster.spec.mig_strategy is MigStrategy.SINGLE:
+            layouts = {tuple(gpus.mig.get(n, ())) for gpus in node.gpus for n in range(gpus.total)}
+            if len(layouts) > 1 or any(len(layout) > 1 for layout in layouts):
+                message = "`mig_strategy: single` needs one profile on all the GPUs of "
+                yield Refusal(origin, message + quoted(node.group))
+
+
+def manifest(api: str, kind: str, name: str, namespace: str | None = None, **body: Any) -> Manifest:
+    place = {"namespace": namespace} if namespace else {}
+    labels = {"app.kubernetes.io/managed-by": "hetero-iac"}
+    return {
+        "apiVersion": api,
+        "kind": kind,
+        "metadata": {"name": name, **place, "labels": labels},
+        **body,
+    }
+
+
+def compute_domain(name: str, cluster: Cluster) -> Manifest:
+    spec = {"numNodes": 0, "channel": {"resourceClaimTemplate": {"name": f"{name}-channel"}}}
+    return manifest(
+        "resource.nvidia.com/v1beta1", "ComputeDomain", name, cluster.spec.namespace, spec=spec
+    )
+
+
+def resources(amounts: Amounts) -> dict[str, str]:
+    return {resource: amount_text(resource, amount) for resource, amount in amounts.items()}
+
+
+def dns_name(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "-", name.lower())
+
+
+def node_name(cluster: Cluster, host: str) -> str:
+    return ".".join(filter(None, (host, cluster.spec.node_domain))).lower()
+
+
+def _node(name: str, group: str, cordoned: bool) -> Manifest:
+    # A Node is the kubelet's: a GitOps tool that prunes this file must not delete it.
+    keep = {
+        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    }
+    metadata = {"name": name, "labels": {_NODE_GROUP: group}, "annotations": keep}
+    spec = {"spec": {"unschedulable": True}} if cordoned else {}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, **spec}

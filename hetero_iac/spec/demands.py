@@ -1,0 +1,54 @@
+"""The features that a spec asks of its platforms."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from hetero_iac.catalog.platforms import Feature
+from hetero_iac.diagnostics import Origin
+from hetero_iac.values.base import Model, Needs, declared
+
+
+class Demand(NamedTuple):
+    origin: Origin
+    feature: Feature
+    setting: str
+    """What asks for the feature, as a message quotes it: `fec`, or `peering: numbered`."""
+
+
+def demands(value: object, kind: type[Feature], origin: Origin = ()) -> Iterator[Demand]:
+    """Every use, in a spec or a part of one, of a key that needs a feature of this kind."""
+    if isinstance(value, Model):
+        if not value.needs_no_features:
+            yield from _own_demands(value, kind, origin)
+            for key in sorted(value.model_fields_set):
+                yield from demands(getattr(value, key), kind, (*origin, key))
+    elif isinstance(value, dict):
+        for key, entry in value.items():
+            yield from demands(entry, kind, (*origin, key))
+    elif isinstance(value, tuple) and value and isinstance(value[0], Model):
+        for index, entry in enumerate(() if value[0].needs_no_features else value):
+            yield from demands(entry, kind, (*origin, index))
+
+
+def _own_demands(model: Model, kind: type[Feature], origin: Origin) -> Iterator[Demand]:
+    for key, needs, default in _keys_with_needs(type(model)):
+        value = getattr(model, key)
+        if isinstance(needs.features, Mapping):
+            features, setting = needs.features.get(value, ()), f"{key}: {value}"
+        elif key in model.model_fields_set and (value or value != default):
+            features, setting = needs.features, key
+        else:
+            continue  # `mixed_sizes: false` asks for nothing
+        for feature in features:
+            if isinstance(feature, kind):
+                yield Demand((*origin, key), feature, setting)
+
+
+@cache
+def _keys_with_needs(model: type[Model]) -> list[tuple[str, Needs, object]]:
+    return [
+        (key, needs, field.default)
+        for key, field in model.model_fields.items()
+        if (needs := declared(field, Needs)) and needs.features
+    ]
