@@ -1,8 +1,10 @@
 """Argument handling and printing. A stage is imported when its command runs."""
 
+import errno
 import gc
+import os
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -49,7 +51,17 @@ def main() -> None:
         report(error.diagnostics, to_stderr=True)
         sys.exit(1)
     except UsageError as error:
-        typer.echo(f"{typer.style('error', fg='red', bold=True)}: {error}", err=True)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # Python would try to write the rest of the output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(f"cannot write {error.filename or 'the output'}: {error.strerror}")
     finally:
         gc.freeze()  # or Python would go through them all on its way out
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(f"{typer.style('error', fg='red', bold=True)}: {message}", err=True)
+    sys.exit(2)

@@ -2,16 +2,17 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hetero_iac.diagnostics import UsageError
 from hetero_iac.diagnostics.progress import stage, tracked
+from hetero_iac.disk import exclusive
 from hetero_iac.render.formats import Files
 
 MANIFEST = ".hetero-iac-build"
+_NEW, _OLD = "new", "old"
 
 
 @stage("Writing")
@@ -58,25 +59,47 @@ def _write(root: int, name: str, text: str) -> None:
 
 
 def _replace(files: Files, out: Path, as_given: Path) -> None:
-    if out.exists() and any(out.iterdir()) and not (out / MANIFEST).is_file():
-        raise UsageError(f"{as_given} holds files that are not a build; choose an empty folder")
     if Path.cwd().is_relative_to(out):
         raise UsageError(f"a build replaces {as_given} whole, so run this from outside it")
     out.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{out.name}-", dir=out.parent))
-    new, old = scratch / "new", scratch / "old"
-    try:
-        write_files(files | {MANIFEST: "".join(f"{name}\n" for name in sorted(files))}, new)
-        for name in _foreign_entries(out):
-            _carry_over(out / name, new / name)
-        if out.exists():
-            shutil.copymode(out, new)
-            out.rename(old)
-        new.rename(out)
-    finally:
-        if old.exists() and not out.exists():
-            old.rename(out)
+    scratch = out.with_name(f".{out.name}.hetero-iac-draft")
+    with exclusive(out.with_name(f".{out.name}.hetero-iac-busy")):
+        _clear(scratch, out)  # of a run that was killed
+        if _has_entries(out) and not (out / MANIFEST).is_file():
+            raise UsageError(f"{as_given} holds files that are not a build; choose an empty folder")
+        try:
+            _swap(files, scratch, out)
+        finally:
+            _clear(scratch, out)
+
+
+def _swap(files: Files, scratch: Path, out: Path) -> None:
+    scratch.mkdir(0o700)
+    new = scratch / _NEW
+    write_files(files | {MANIFEST: "".join(f"{name}\n" for name in sorted(files))}, new)
+    for name in _foreign_entries(out):
+        _carry_over(out / name, new / name)
+    if out.exists():
+        shutil.copymode(out, new)
+        out.rename(scratch / _OLD)
+    new.rename(out)
+
+
+def _clear(scratch: Path, out: Path) -> None:
+    """A swap that stopped halfway is undone first, since the old build holds others' files."""
+    if (scratch / _OLD).exists() and (scratch / _NEW).exists():
+        if _has_entries(out):
+            raise UsageError(
+                f"an interrupted compile left the previous build at {scratch / _OLD}; "
+                f"move what you need from there to {out}, and remove {scratch}"
+            )
+        (scratch / _OLD).rename(out)
+    if scratch.exists():
         shutil.rmtree(scratch)
+
+
+def _has_entries(folder: Path) -> bool:
+    return folder.exists() and any(folder.iterdir())
 
 
 def _foreign_entries(out: Path) -> Iterator[str]:

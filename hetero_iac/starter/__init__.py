@@ -9,6 +9,7 @@ import jinja2
 import yaml
 
 from hetero_iac.diagnostics import UsageError
+from hetero_iac.disk import replace_file
 from hetero_iac.plan.schemas import spec_schema
 from hetero_iac.spec.roots import DEFAULT_NAME
 
@@ -43,20 +44,35 @@ def starter_files(name: str, *, desktops: bool, training: bool) -> dict[str, str
 
 
 def write_starter(texts: dict[str, str], folder: Path) -> list[str]:
-    """Gives the files that it wrote. Only a pre-commit configuration may be there already."""
-    present = [name for name in texts if os.path.lexists(folder / name)]
+    """Gives the files that it wrote. Only a pre-commit configuration may be there already.
+
+    The spec is written last, so that a run which stopped short is finished by the next.
+    """
+    present = [
+        name
+        for name, text in texts.items()
+        if os.path.lexists(folder / name)
+        and (name == DEFAULT_NAME or not _holds(folder / name, text))
+    ]
     if clashes := [name for name in present if name != PRE_COMMIT_CONFIG]:
         raise UsageError(f"{folder / clashes[0]} exists already, and `init` overwrites nothing")
     new = [name for name in texts if name not in present]
-    try:
-        for name in new:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in new:
-            (folder / name).touch(0o777 if texts[name].startswith("#!") else 0o666)
-            (folder / name).write_bytes(texts[name].encode())
-    except OSError as error:
-        raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
+    for name in sorted(new, key=lambda name: name == DEFAULT_NAME):
+        path, text = folder / name, texts[name]
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                replace_file(path, text.encode(), 0o777 if text.startswith("#!") else 0o666)
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
     return new
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return path.is_file() and path.read_bytes() == text.encode()
+    except OSError:
+        return False
 
 
 def _packaged(name: str) -> str:

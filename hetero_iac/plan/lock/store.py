@@ -1,6 +1,5 @@
 """The lock on disk, beside its root file."""
 
-import os
 from pathlib import Path
 
 from hetero_iac.diagnostics import (
@@ -12,6 +11,7 @@ from hetero_iac.diagnostics import (
     did_you_mean,
     quoted,
 )
+from hetero_iac.disk import replace_file
 from hetero_iac.plan.lock.kinds import owners_in
 from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.lock.text import lock_lines, lock_text, read_lock
@@ -42,13 +42,9 @@ class LockStore:
         return faults
 
     def write(self, lock: Lock) -> None:
-        target = self.path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
         try:
-            draft.write_bytes(lock_text(lock).encode())
-            draft.replace(target)
+            replace_file(self.path.resolve(), lock_text(lock).encode())
         except OSError as error:
-            draft.unlink(missing_ok=True)
             raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
     def difference(self, lock: Lock) -> str:
