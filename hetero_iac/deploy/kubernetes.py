@@ -13,10 +13,15 @@ from hetero_iac.deploy import ApplyError
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.settings import LAB_KUBECONFIG
 from hetero_iac.diagnostics import listed
+from hetero_iac.render.formats import digest
 from hetero_iac.render.schedulers.kubernetes import WINDOW, Manifest, manifests_of
 from hetero_iac.spec.queues import Window
 
-_OWNER = "hetero-iac/resource"
+OWNER = "owner"
+"""The output that records which mark a resource put on its objects. A stack's rename keeps it."""
+
+_URN_ANNOTATION = "hetero-iac/resource"
+_OWNER_ANNOTATION = "hetero-iac/owner"
 _APPLY = ("apply", "--server-side", "--field-manager=hetero-iac", "--force-conflicts")
 _COMPARED = ("spec", "data", "rules", "roleRef", "subjects")
 
@@ -26,7 +31,9 @@ class Objects:
         wanted, live = _wanted_and_live(resource)
         # Applying would make a Node that no kubelet stands behind.
         if absent := [
-            name for name, each in wanted.items() if each["kind"] == "Node" and name not in live
+            name
+            for name, manifest in wanted.items()
+            if manifest["kind"] == "Node" and name not in live
         ]:
             raise ApplyError(
                 f"{listed(absent)} must join the cluster first, or be marked as failed"
@@ -37,13 +44,13 @@ class Objects:
 
     def drift(self, resource: Resource) -> list[str]:
         wanted, live = _wanted_and_live(resource)
-        present = [each for name, each in wanted.items() if name in live]
+        present = [manifest for name, manifest in wanted.items() if name in live]
         # The server compares, so defaults and other spellings of an amount are no difference.
         applied = _kubectl(resource, present, *_APPLY, "--dry-run=server", "--output=json")
         return [f"{name} is gone" for name in wanted if name not in live] + [
             f"{name}: {key}"
-            for name, each in applied.items()
-            for key, value in _settings(each).items()
+            for name, manifest in applied.items()
+            for key, value in _settings(manifest).items()
             if value != _settings(live[name])[key]
         ]
 
@@ -51,7 +58,9 @@ class Objects:
         """Nodes only lose our label, and the scheduler cannot do without its ConfigMap."""
         self._release_nodes(resource, keep=set())
         ours = [
-            each for each in _owned(resource).values() if each["kind"] not in ("Node", "ConfigMap")
+            manifest
+            for manifest in _owned(resource).values()
+            if manifest["kind"] not in ("Node", "ConfigMap")
         ]
         _kubectl(resource, ours, "delete", "--ignore-not-found", "--timeout=60s")
 
@@ -64,6 +73,10 @@ class Objects:
             _kubectl(resource, bare, *_APPLY)
 
 
+def owner_mark(resource: Resource) -> str:
+    return digest(resource.urn)
+
+
 def current_window(properties: Properties, live: Manifest | None, now: datetime) -> str:
     """The one that the schedule last set; for a new Queue, the one that the clock is in."""
     windows = properties["windows"]
@@ -71,7 +84,8 @@ def current_window(properties: Properties, live: Manifest | None, now: datetime)
         return last
     local = now.astimezone(ZoneInfo(properties["timezone"]))
     spans = {
-        name: Window(int(each["start"]), int(each["length"])) for name, each in windows.items()
+        name: Window(int(window["start"]), int(window["length"]))
+        for name, window in windows.items()
     }
     return str(
         next(name for name, span in spans.items() if span.holds(local.hour * 60 + local.minute))
@@ -81,27 +95,34 @@ def current_window(properties: Properties, live: Manifest | None, now: datetime)
 def _wanted_and_live(resource: Resource) -> tuple[dict[str, Manifest], dict[str, Manifest]]:
     properties = resource.properties
     wanted = {
-        each["metadata"]["name"]: each
-        for each in _whole_numbers(deepcopy(manifests_of(properties)))
+        manifest["metadata"]["name"]: manifest
+        for manifest in _whole_numbers(deepcopy(manifests_of(properties)))
     }
     live = _kubectl(resource, list(wanted.values()), "get", "--ignore-not-found", "--output=json")
-    for name, each in wanted.items():
-        annotations = each["metadata"].setdefault("annotations", {})
-        annotations[_OWNER] = resource.urn
+    for name, manifest in wanted.items():
+        annotations = manifest["metadata"].setdefault("annotations", {})
+        annotations[_URN_ANNOTATION] = resource.urn
+        annotations[_OWNER_ANNOTATION] = owner_mark(resource)
         if "windows" in properties:
             window = annotations[WINDOW] = current_window(
                 properties, live.get(name), datetime.now()
             )
-            each["spec"]["deserved"] = properties["windows"][window]["deserved"]
+            manifest["spec"]["deserved"] = properties["windows"][window]["deserved"]
     return wanted, live
 
 
 def _owned(resource: Resource) -> dict[str, Manifest]:
     """Pulumi creates before it deletes, so after a rename an object is its successor's."""
     wanted, live = _wanted_and_live(resource)
-    return {
-        name: wanted[name] for name in live if _annotations(live[name]).get(_OWNER) == resource.urn
-    }
+    return {name: wanted[name] for name in live if _owns(resource, _annotations(live[name]))}
+
+
+def _owns(resource: Resource, annotations: dict[str, str]) -> bool:
+    if mark := annotations.get(_OWNER_ANNOTATION):
+        return mark in (resource.properties.get(OWNER), owner_mark(resource))
+    # Release 0.1 wrote only the URN, whose stack and project may have been renamed since.
+    type_and_name = annotations.get(_URN_ANNOTATION, "").split("::", 2)[2:]
+    return OWNER not in resource.properties and type_and_name == resource.urn.split("::", 2)[2:]
 
 
 def _annotations(manifest: Manifest) -> dict[str, str]:
@@ -142,4 +163,4 @@ def _kubectl(resource: Resource, manifests: list[Manifest], *arguments: str) -> 
             f"kubectl {arguments[0]}, in the context {properties['context']}: {reason}"
         )
     answer = json.loads(done.stdout) if done.stdout.startswith("{") else {"items": []}
-    return {each["metadata"]["name"]: each for each in answer.get("items", [answer])}
+    return {manifest["metadata"]["name"]: manifest for manifest in answer.get("items", [answer])}

@@ -17,7 +17,7 @@ from pulumi.runtime.proto.provider_pb2_grpc import ResourceProviderServicer
 from hetero_iac.deploy import ApplyError, HalfAppliedError
 from hetero_iac.deploy.devices import Devices
 from hetero_iac.deploy.engine import Engine
-from hetero_iac.deploy.kubernetes import Objects
+from hetero_iac.deploy.kubernetes import OWNER, Objects, owner_mark
 from hetero_iac.deploy.outcomes import accepting
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.stack import KEYS, Settings
@@ -26,7 +26,7 @@ from hetero_iac.render.pulumi import SCHEDULING, WAVE
 
 _DRIFT = "drift"
 """An output that a refresh sets to what differs on the device, and that an update clears."""
-_NOT_COMPARED = ("build", "spec")
+_NOT_COMPARED = ("build", "spec", OWNER)
 _IDENTITY = ("context", "kubeconfig")
 
 
@@ -108,17 +108,18 @@ class Provider(ResourceProviderServicer):
     def Create(self, request: Any, context: Any) -> Any:
         with self._handling(request.urn, request.properties, context) as (handler, resource):
             handler.apply(resource)
-        return provider_pb2.CreateResponse(id=resource.name, properties=request.properties)
+        return provider_pb2.CreateResponse(id=resource.name, properties=_applied(resource))
 
     def Update(self, request: Any, context: Any) -> Any:
         with self._handling(request.urn, request.news, context) as (handler, resource):
             handler.apply(resource._replace(previous=MessageToDict(request.olds)))
-        return provider_pb2.UpdateResponse(properties=request.news)
+        return provider_pb2.UpdateResponse(properties=_applied(resource))
 
     def Read(self, request: Any, context: Any) -> Any:
         with self._handling(request.urn, request.inputs, context) as (handler, resource):
             drift = handler.drift(resource)
         outputs = Struct()
+        outputs.update({OWNER: request.properties[OWNER]} if OWNER in request.properties else {})
         outputs.update(resource.properties | ({_DRIFT: drift} if drift else {}))
         return provider_pb2.ReadResponse(id=request.id, properties=outputs, inputs=request.inputs)
 
@@ -139,6 +140,14 @@ class Provider(ResourceProviderServicer):
             if isinstance(error, HalfAppliedError):
                 context.set_trailing_metadata([_recorded_as_drifted(resource, str(error))])
             context.abort(grpc.StatusCode.UNKNOWN, str(error))
+
+
+def _applied(resource: Resource) -> Struct:
+    outputs = Struct()
+    outputs.update(resource.properties)
+    if resource.type.startswith(SCHEDULING):
+        outputs[OWNER] = owner_mark(resource)
+    return outputs
 
 
 def _recorded_as_drifted(resource: Resource, reason: str) -> tuple[str, bytes]:
