@@ -7,6 +7,7 @@ from pathlib import Path
 from hetero_iac import rules
 from hetero_iac.diagnostics import Diagnostic, Severity, SpecError
 from hetero_iac.diagnostics.progress import stage
+from hetero_iac.diagnostics.source import Sources
 from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.lock.store import LockStore
 from hetero_iac.plan.model import Plan
@@ -72,7 +73,8 @@ def _check(
             plan = make_plan(loaded.spec, lock or store.lock, reallocation)
         with stage("Checking"):
             diagnostics = rules.check(plan, loaded.tree)
-    return Checked(sorted(diagnostics, key=lambda each: (each.location, each.rule)), plan)
+    printable = map(Sources().without_secrets, diagnostics)
+    return Checked(sorted(printable, key=lambda found: (found.location, found.rule)), plan)
 
 
 def _has_errors(diagnostics: Sequence[Diagnostic]) -> bool:

@@ -12,6 +12,7 @@ from hetero_iac.changes.entities import Entity, Fact, Kind
 from hetero_iac.changes.files import effect_of_file
 from hetero_iac.changes.formatting import ranges
 from hetero_iac.changes.impact import NOTHING, Effect, Impact, worst
+from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
 from hetero_iac.values.names import natural_order
 
@@ -124,7 +125,7 @@ def _differences(old: Entity, new: Entity) -> Iterator[Difference]:
         before, after = old.facts.get(key), new.facts.get(key)
         if (before and before.meaning) != (after and after.meaning):
             own = any(each.own for each in (before, after) if each)
-            texts = (each.text if each else None for each in (before, after))
+            texts = (masked(each.text) if each else None for each in (before, after))
             yield Difference(key, next(texts), next(texts), _effect(before, after), own)
 
 

@@ -8,6 +8,7 @@ from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_thing
 from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.diagnostics import counted
+from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import End, Link, Plan, Switch
 from hetero_iac.render.fabric.switches.intent import fec_of
 from hetero_iac.render.formats import digest
@@ -72,7 +73,13 @@ def switches(build: Build) -> Iterator[Entity]:
             thing.note("loopback", _address(switch.loopback), _NEW_SESSIONS, own=True)
             thing.place = f"AS {switch.asn}, {_address(switch.loopback)}"
         thing.note("failed_ports", ", ".join(sorted(switch.failed_ports)), NOTHING)
-        thing.note("extra", _extras(switch), _UNREAD)
+        if extra := _extra_lines(switch):
+            # The digest is of the masked text, or a password could be guessed from it.
+            shown = digest(masked("\n".join(extra)))[:8]
+            summary = f"{counted(len(extra), 'line')} ({shown})"
+            thing.note(
+                "extra", summary, _UNREAD, meaning=tuple(" ".join(line.split()) for line in extra)
+            )
         for peer in plan.fabrics[switch.fabric].peers:
             if peer.end.device == switch.name:
                 address = _address(peer.addresses.local if peer.addresses else None) or "unnumbered"
@@ -124,11 +131,11 @@ def _address(address: int | None) -> str | None:
     return None if address is None else address_text(address)
 
 
-def _extras(switch: Switch) -> str | None:
+def _extra_lines(switch: Switch) -> list[str]:
     lines: list[str] = []
     for snippet, _ in switch.extras:
         text = (
-            snippet if isinstance(snippet, str) else json.dumps(snippet, sort_keys=True, indent=0)
+            snippet if isinstance(snippet, str) else json.dumps(snippet, sort_keys=True, indent=1)
         )
-        lines += filter(None, (" ".join(line.split()) for line in text.splitlines()))
-    return f"{counted(len(lines), 'line')} ({digest(repr(lines))[:8]})" if lines else None
+        lines += filter(str.strip, text.splitlines())
+    return lines

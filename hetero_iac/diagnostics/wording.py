@@ -6,12 +6,17 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+from hetero_iac.diagnostics.secrets import masked
+
 _LONGEST_QUOTE = 60
+_LONGEST_SEARCHED = 1000
 _MOST_COMPARED = 5000  # difflib is slow, and an estate may have 200,000 names
 
 
 def quoted(text: str) -> str:
-    """The user's text in quotes: on one line, and cut if long."""
+    """The user's text in quotes: on one line, without secrets, and cut if long."""
+    if any(separator in text for separator in " :=@"):
+        text = masked(text[:_LONGEST_SEARCHED])
     if len(text) > _LONGEST_QUOTE:
         text = text[:_LONGEST_QUOTE] + "..."
     return json.dumps(text, ensure_ascii=not text.isprintable())

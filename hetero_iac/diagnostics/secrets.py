@@ -1,0 +1,148 @@
+"""Finding secrets that were typed into a spec by mistake, so that nothing prints them.
+
+A secret is known by what stands before it: a key such as `password`, the user of a URL, or a word
+of a switch's configuration. In doubt, text is masked.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from functools import cache, lru_cache
+
+MASK = "***"
+
+Span = tuple[int, int]
+
+_SECRET_WORDS = {"pass", "passwd", "pw", "pwd", "psk", "token", "apikey", "passkey", "authkey"}
+_OFTEN_MISSPELT = ("password", "passphrase", "secret", "credentials", "token")
+
+_KEY = r"""(?<![\w.-])["']?(?P<key>[\w.-]{1,64})["']?[ \t]{0,8}[:=\uff1a][ \t\xa0]*"""
+_SOURCE = r"""["']?(env["']?: *["']?[A-Za-z_]\w*|file["']?: *["']?~?/[^\s,}]*)["']?"""
+_NO_VALUE = rf"\{{ *{_SOURCE} *\}}|[|>{{\[][+-]? *$|(null|\{{\}}),? *$"
+_VALUE = r""""(\\.|[^"\\])*"?[^\s,}]*|'[^']*'?[^\s,}]*|\{[^}]*\}?|\[[^\]]*\]?"""
+_PLAIN_VALUE = r""".+?(?=, *["']?[\w.-]+["']?:|[ }\]]*$| *\} *,)"""
+# A number after a keyword gives the encryption type, or the key's index.
+_WORD = r"""(?P<secret>"[^"\\]*"|'[^']*'|(?:[^\s\\"]|\\(?!n))+)"""
+_ALGORITHM = r"(?:(?:\d{1,3}a?|md5|sha\d*|aes\d*|3?des|encrypted|clear) +){0,3}"
+_IN_TEXT = (
+    r"://[^\s/:@]*:(?P<secret>(?!\d+/)\S+)@(?!sha256:)",
+    r"https?://(?P<secret>[^\s/:@]+)@",
+    r"(?<![\w./:-])[\w.-]+:(?P<secret>[^\s/]+)@(?!sha256:)(?=[\w\[])",
+    r"[?&][\w-]{0,32}(token|sig|signature|key|credential)=(?P<secret>[^\s&\"']+)",
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<secret>.+)",
+    r"(?<![\w.-])(--)?([\w-]{0,32}-)?(password|passphrase|secret|passkey|key|key-string)"
+    rf" +{_ALGORITHM}{_WORD}",
+    rf"--[\w-]{{0,32}}token +{_WORD}",
+    rf"(snmp-server community|readonly-community(-v6)?|version [12]c?) +{_WORD}",
+    rf"\b(auth|priv|encrypt)[ -](md5|sha\d*|aes\d*|3?des) +{_WORD}",
+)
+_CUE = r"(?i)pass|pw|psk|secret|token|key\b|credential|community|@|\?\w|auth|priv|snmp"
+
+
+def masked(text: str) -> str:
+    """The text with every secret replaced."""
+    lines = text.split("\n")
+    return "\n".join(map(with_masks, lines, secret_spans(lines)))
+
+
+def may_hold_secrets(text: str) -> bool:
+    """A quick test for generated files, whose keys are never misspelt."""
+    return bool(_pattern(_CUE).search(text))
+
+
+def with_masks(line: str, spans: Sequence[Span]) -> str:
+    for start, end in reversed(spans):
+        line = line[:start] + MASK + line[end:]
+    return line
+
+
+def secret_spans(lines: Iterable[str]) -> Iterator[list[Span]]:
+    """Where each line holds secrets. All that is indented under a secret's key is a part of it."""
+    block: tuple[int, str] | None = None
+    after_option = False
+    for line in lines:
+        indent = len(line) - len(line.lstrip())
+        if block and line.strip() and indent <= block[0] and not line.startswith("- ", indent):
+            block = None
+        if after_option:
+            after_option = False
+            yield [(len(line) - len(line.lstrip(" -")), len(line))]
+            continue
+        option = _pattern(r" *- --([\w-]{1,64})").fullmatch(line)  # in a command's list of words
+        after_option = bool(option and is_secret_key(option[1]))
+        if block:
+            yield _spans_in_block(line, indent, block[1])
+            continue
+        first = _pattern(rf"[ \t-]*{_KEY}").match(line)
+        if first and is_secret_key(first["key"]):
+            block = (
+                first.start("key") - line.endswith(('"', "'"), 0, first.start("key")),
+                first["key"],
+            )
+        yield _merged([*_after_keys(line), *_in_text(line)])
+
+
+@lru_cache(maxsize=4096)
+def is_secret_key(key: str) -> bool:
+    """True for `password`, `license_token` or `ssh_key`, and for `pasword` too."""
+    words = re.split(r"[_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower())
+    if words[-1] == "key":
+        return not {"public", "config", "topology"} & set(words)
+    if "community" in words:
+        return words[0] in ("snmp", "readonly", "readwrite")
+    word = next((word for word in reversed(words) if word not in ("", "hash", "value")), "")
+    word = word.rstrip("0123456789")
+    return word in _SECRET_WORDS or bool(get_close_matches(word, _OFTEN_MISSPELT, 1, 0.8))
+
+
+def _after_keys(line: str) -> Iterator[Span]:
+    position = 0
+    while key := _pattern(_KEY).search(line, position):
+        position = key.end()
+        if not is_secret_key(key["key"]):
+            continue
+        is_path = key["key"].lower().endswith("key") and line.startswith(
+            ("/", "~/", '"/', '"~/'), position
+        )
+        if is_path or _pattern(_NO_VALUE).match(line, position):
+            continue
+        in_words = line[key.start() : position].endswith("=")  # as in a command: --token=abc
+        value = _pattern(_VALUE + "|" + (r"[^\s&]+" if in_words else _PLAIN_VALUE))
+        if found := value.match(line, position):
+            yield found.span()
+            position = found.end()
+
+
+def _in_text(line: str) -> Iterator[Span]:
+    for pattern in _IN_TEXT if may_hold_secrets(line) else ():
+        for found in _pattern(f"(?i){pattern}").finditer(line):
+            if not found["secret"].startswith(("{", "=")):  # a reference, or `key = value`
+                yield found.span("secret")
+
+
+def _spans_in_block(line: str, indent: int, parent: str) -> list[Span]:
+    if _pattern(rf"[\s\[\]{{}},]*|\s*{_SOURCE},?\s*").fullmatch(line):
+        return []
+    # An SNMP community is itself the key of its settings.
+    key = (
+        None
+        if "community" in parent.lower()
+        else _pattern(r"""["']?[\w.-]+["']?: +""").match(line, indent)
+    )
+    return [(key.end() if key else indent, len(line.rstrip()))]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+@cache
+def _pattern(text: str) -> re.Pattern[str]:
+    """A valid spec needs none of them, so each is compiled when it is first used."""
+    return re.compile(text)
