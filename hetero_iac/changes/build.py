@@ -1,4 +1,4 @@
-"""A plan with its files, to be handed out to the things that they belong to."""
+"""A plan with its files, to be handed out to the entities that they belong to."""
 
 from collections import defaultdict
 
@@ -11,8 +11,11 @@ _DERIVED = ("plan.json", "ansible/", "pulumi/")
 
 
 class Build:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, other: Plan) -> None:
         self.plan = plan
+        renamed = plan.spec.name == other.spec.renamed_from
+        self.name_of_estate = other.spec.name if renamed else plan.spec.name
+        """The same in both plans if one says that it is the other, renamed."""
         self._folders: dict[str, Files] = defaultdict(dict)
         own_scripts = set(packaged("render/static").values())  # the same for every spec
         for path, text in render_build(plan).items():

@@ -1,7 +1,7 @@
 """What differs between two plans."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Set
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,14 +9,15 @@ from typing import NamedTuple
 from hetero_iac.changes import desktops, dpus, fabric, nodes, queues
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Fact, Kind
+from hetero_iac.changes.estate import estate
 from hetero_iac.changes.files import effect_of_file
-from hetero_iac.changes.formatting import ranges
-from hetero_iac.changes.impact import NOTHING, Effect, Impact, worst
+from hetero_iac.changes.impact import NOT_SHIPPED, NOTHING, Effect, Impact, worst
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
 from hetero_iac.values.names import natural_order
 
 DEVICES = (Kind.SWITCH, Kind.NODE, Kind.DPU)
+_CAUSES = (Kind.FABRIC, Kind.CABLE, Kind.DOMAIN)
 
 # A desktop or a queue takes its file before its host or scheduler takes the rest of the folder.
 _SOURCES = (
@@ -45,12 +46,12 @@ class Difference(NamedTuple):
     new: str | None
     effect: Effect
     own: bool
-    """Like things differ in it, as with an address."""
+    """True if similar entities differ in it, as with an address."""
 
 
 class FileChange(NamedTuple):
     path: str
-    """In the build."""
+    """The file's path in the build."""
     old: str | None
     new: str | None
 
@@ -58,46 +59,50 @@ class FileChange(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Change:
     action: Action
-    thing: Entity
-    """As it will be or, if it is removed, as it was."""
+    entity: Entity
+    """The entity as it will be or, if it is removed, as it was."""
     effect: Effect
     differences: tuple[Difference, ...] = ()
     files: tuple[FileChange, ...] = ()
     felt_at: Collection[str] = ()
     """Empty where it only follows from another change, which names them."""
+    warnings: tuple[str, ...] = ()
 
 
 def compare(old: Plan, new: Plan) -> list[Change]:
     """The same for plans that mean the same, in whatever order their specs are written."""
-    before, after = _things(old, new), _things(new, old)
-    pairs = ((before.get(key), after.get(key)) for key in before | after)
-    changes = [change for pair in pairs if (change := _change(*pair))]
-    changes.sort(key=lambda each: natural_order(each.thing.name))
+    before, after = _entities(old, new), _entities(new, old)
+    pairs = [(before.get(key), after.get(key)) for key in before | after]
+    updated = {
+        entity.name
+        for was, entity in pairs
+        if entity
+        and entity.kind in DEVICES
+        and entity.files
+        and (not was or was.files != entity.files)
+    }
+    changes = [change for pair in pairs if (change := _change(*pair, updated))]
+    changes.sort(key=lambda change: natural_order(change.entity.name))
     return list(_with_causes(changes))
 
 
-def _key(thing: Entity) -> Hashable:
-    return thing.kind, thing.identity or thing.name
+def _key(entity: Entity) -> Hashable:
+    return entity.kind, entity.identity or entity.name
 
 
-def _things(plan: Plan, other: Plan) -> dict[Hashable, Entity]:
-    build = Build(plan)
-    things = [*(thing for source in _SOURCES for thing in source(build))]
-    things += fabric.cables(plan, other)
+def _entities(plan: Plan, other: Plan) -> dict[Hashable, Entity]:
+    build = Build(plan, other)
+    entities = [*(entity for source in _SOURCES for entity in source(build))]
+    entities += fabric.cables(plan, other)
     if (files := build.take_rest("monitoring/")) and plan.devices:
-        things.append(
+        entities.append(
             Entity(Kind.MONITORING, plan.spec.name, files=files, identity=Kind.MONITORING)
         )
-    estate = Entity(Kind.ESTATE, plan.spec.name, files=build.take_rest(), identity=Kind.ESTATE)
-    estate.note("name", plan.spec.name, NOTHING)
-    estate.note_all("licenses", plan.spec.licenses, NOTHING)
-    for waiver in plan.spec.waivers:
-        key = f"waiver of {waiver.rule} for {ranges(waiver.target) or 'everything'}"
-        estate.note(key, f"until {waiver.until}" if waiver.until else "for good", NOTHING)
-    return {_key(thing): thing for thing in (estate, *things)}
+    return {_key(entity): entity for entity in (estate(build), *entities)}
 
 
-def _change(old: Entity | None, new: Entity | None) -> Change | None:
+def _change(old: Entity | None, new: Entity | None, updated: Set[str]) -> Change | None:
+    """`updated` has the devices that get different files."""
     if not old:
         assert new
         return Change(Action.ADDED, new, new.addition, files=_files(None, new))
@@ -109,23 +114,33 @@ def _change(old: Entity | None, new: Entity | None) -> Change | None:
     files = () if new.files is None else _files(old, new)
     if not differences and not files:
         return None
-    effects = [each.effect for each in differences]
+    if not files and updated.isdisjoint(new.devices) and updated.isdisjoint(old.devices):
+        differences = tuple(map(_without_files, differences))
+    by_key = {difference.key: difference for difference in differences}
+    effects = [difference.effect for difference in differences]
     # A device that comes back from a failure still has the files that it had.
-    if old.files is not None or any(each.key == "managed" for each in differences):
-        effects += (effect_of_file(*each) for each in files)
-    if any(each.key == "serial" and each.old and each.new for each in differences):
-        effects += (effect_of_file(*each) for each in _files(None, new))  # it starts from nothing
+    if old.files is not None or "managed" in by_key:
+        effects += (effect_of_file(*file) for file in files)
+    if (serial := by_key.get("serial")) and serial.old and serial.new:
+        effects += (effect_of_file(*file) for file in _files(None, new))  # it starts from nothing
     effect = worst(effects)
     felt = effect.impact.rank > Impact.HITLESS.rank or (differences and effect != NOTHING)
-    return Change(Action.CHANGED, new, effect, differences, files, new.felt_at if felt else ())
+    warnings = tuple(text for key, text in new.warnings.items() if key in by_key)
+    felt_at = new.felt_at if felt else ()
+    return Change(Action.CHANGED, new, effect, differences, files, felt_at, warnings)
+
+
+def _without_files(difference: Difference) -> Difference:
+    harmless = difference.effect.by_files and difference.effect.impact is not Impact.NONE
+    return difference._replace(effect=NOT_SHIPPED) if harmless else difference
 
 
 def _differences(old: Entity, new: Entity) -> Iterator[Difference]:
     for key in sorted(old.facts | new.facts):
         before, after = old.facts.get(key), new.facts.get(key)
         if (before and before.meaning) != (after and after.meaning):
-            own = any(each.own for each in (before, after) if each)
-            texts = (masked(each.text) if each else None for each in (before, after))
+            own = any(fact.own for fact in (before, after) if fact)
+            texts = (masked(fact.text) if fact else None for fact in (before, after))
             yield Difference(key, next(texts), next(texts), _effect(before, after), own)
 
 
@@ -136,7 +151,7 @@ def _effect(old: Fact | None, new: Fact | None) -> Effect:
 
 
 def _files(old: Entity | None, new: Entity | None) -> tuple[FileChange, ...]:
-    before, after = ((each and each.files) or {} for each in (old, new))
+    before, after = ((entity and entity.files) or {} for entity in (old, new))
     return tuple(
         FileChange(path, before.get(path), after.get(path))
         for path in sorted(before | after)
@@ -148,14 +163,16 @@ def _with_causes(changes: list[Change]) -> Iterator[Change]:
     """A device whose files carry out a change to its fabric, cables or domain has its impact."""
     causes = defaultdict(list)
     for change in changes:
-        thing = change.thing
-        if change.effect.impact.rank > Impact.HITLESS.rank:
-            why = f"follows from the {thing.kind}s" if thing.kind is Kind.CABLE else None
-            effect = Effect(change.effect.impact, why or f"follows from {thing.kind} {thing.name}")
-            for device in thing.devices:
-                causes[device].append(effect)
+        entity = change.entity
+        if entity.kind in _CAUSES and change.effect.impact.rank > Impact.HITLESS.rank:
+            cause = "the cables" if entity.kind is Kind.CABLE else f"{entity.kind} {entity.name}"
+            for device in entity.devices:
+                causes[device].append(Effect(change.effect.impact, f"follows from {cause}"))
+        for difference in change.differences if entity.kind is Kind.DESKTOP else ():
+            if difference.key == "host":
+                causes[str(difference.old)].append(desktops.LEFT_BY_DESKTOPS)
     for change in changes:
-        if change.action is Action.CHANGED and change.thing.kind in DEVICES and change.files:
-            yield replace(change, effect=worst((change.effect, *causes[change.thing.name])))
+        if change.action is Action.CHANGED and change.entity.kind in DEVICES and change.files:
+            yield replace(change, effect=worst((change.effect, *causes[change.entity.name])))
         else:
             yield change

@@ -2,12 +2,12 @@
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
+from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.plan.model import Device
 from hetero_iac.spec.estate import State
 
-REPLACED = Effect(Impact.POWER_CYCLE, "changing hardware takes the device off")
-MOVED = Effect(Impact.POWER_CYCLE, "moving to another rack takes the device off")
+REPLACED = by_hand(Impact.POWER_CYCLE, "changing hardware takes the device off")
+MOVED = by_hand(Impact.POWER_CYCLE, "moving to another rack takes the device off")
 NEW_MTU = Effect(Impact.LINK_FLAP, "a port is reset for a new MTU")
 
 _CUT_OFF = Effect(Impact.LINK_FLAP, "its links go down; the device is forgotten, not wiped")
@@ -19,18 +19,18 @@ _STATES = {
 }
 
 
-def device_thing(build: Build, kind: Kind, device: Device, description: str) -> Entity:
+def device_entity(build: Build, kind: Kind, device: Device, description: str) -> Entity:
     plan = build.plan
-    thing = Entity(kind, device.name, description, felt_at=[device.name])
-    thing.removal = _CUT_OFF if plan.links_of(device.name) else LIVE
+    entity = Entity(kind, device.name, description, felt_at=[device.name])
+    entity.removal = _CUT_OFF if plan.links_of(device.name) else LIVE
     if plan.is_configured(device):
-        thing.files = build.take_folder(f"hosts/{device.name}")
-    thing.note("state", device.state, _STATES[device.state], leaving=NOTHING)
-    thing.note(
+        entity.files = build.take_folder(f"hosts/{device.name}")
+    entity.note("state", device.state, _STATES[device.state], leaving=NOTHING)
+    entity.note(
         "managed", device.managed, _TAKEN_OVER if device.contacted else NOTHING, leaving=NOTHING
     )
-    thing.note("address", device.address, NOTHING, own=True)
-    afresh = Effect(Impact.HITLESS, "it is configured afresh")
-    thing.note("serial", device.serial, afresh, own=True)
-    thing.note_all("access", device.access, NOTHING)
-    return thing
+    entity.note("address", device.address, NOTHING, own=True)
+    afresh = Effect(Impact.HITLESS, "it is configured afresh", by_files=False)
+    entity.note("serial", device.serial, afresh, own=True)
+    entity.note_all("access", device.access, NOTHING)
+    return entity

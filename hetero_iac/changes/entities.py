@@ -1,11 +1,11 @@
-"""An estate as things with facts. Each fact says what it takes to change it."""
+"""An estate as entities with facts. Each fact says what it takes to change it."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from hetero_iac.changes.formatting import format_value
+from hetero_iac.changes.formatting import format_value, with_units
 from hetero_iac.changes.impact import LIVE, Effect
 from hetero_iac.render.formats import Files
 from hetero_iac.values.base import Model
@@ -32,15 +32,15 @@ class Kind(StrEnum):
 class Fact(NamedTuple):
     text: str
     meaning: Hashable
-    """What is compared."""
+    """The value that is compared, where the text leaves something out."""
     arriving: Effect
-    """Of taking this value in place of another."""
+    """The effect of taking this value in place of another."""
     leaving: Effect
-    """Of giving this value up."""
+    """The effect of giving this value up."""
     first: Effect
-    """Of taking this value where there was none."""
+    """The effect of taking this value where there was none."""
     own: bool
-    """Like things each have their own, as with an address."""
+    """True if similar entities each have their own, as with an address."""
 
 
 @dataclass(slots=True)
@@ -48,19 +48,21 @@ class Entity:
     kind: Kind
     name: str
     description: str = ""
-    """What like things share, for when it is added or removed."""
+    """What it shares with similar entities, shown when it is added or removed."""
     place: str = ""
-    """What is its own, for the same."""
+    """What sets it apart from them, shown likewise."""
     removal: Effect = LIVE
     addition: Effect = LIVE
     files: Files | None = None
     """By path in the build. None for a device that is not configured."""
     devices: Collection[str] = ()
-    """Those whose files carry out a change to it."""
+    """The devices whose files carry out a change to it."""
     felt_at: Collection[str] = ()
     """The devices whose users feel a change to it."""
     identity: Hashable = None
-    """What makes it the same thing in another plan, if not its name."""
+    """What makes it the same entity in another plan, if not its name."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """By a fact's key, what a reviewer should know if that fact changes."""
     facts: dict[str, Fact] = field(default_factory=dict)
 
     def note(
@@ -74,7 +76,7 @@ class Entity:
         own: bool = False,
         meaning: Hashable = None,
     ) -> None:
-        if text := format_value(key, value):
+        if text := format_value(value):
             self.facts[key] = Fact(
                 text, meaning or text, effect, leaving or effect, first or effect, own
             )
@@ -86,12 +88,16 @@ class Entity:
 
 
 def without(model: Model, *keys: str) -> dict[str, Any]:
-    return {key: value for key, value in model if key not in keys}
+    return {key: value for key, value in with_units(model).items() if key not in keys}
+
+
+def only(model: Model, *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in with_units(model).items() if key in keys}
 
 
 def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
     if isinstance(value, Model | Mapping):
-        for key, inner in dict(value).items():
+        for key, inner in (with_units(value) if isinstance(value, Model) else value).items():
             yield from _leaves(f"{path}.{key}" if path else str(key), inner)
     else:
         yield path, value

@@ -4,20 +4,24 @@ import json
 from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
-from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_thing
+from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_entity
 from hetero_iac.changes.entities import Entity, Kind
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
+from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.diagnostics import counted
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import End, Link, Plan, Switch
 from hetero_iac.render.fabric.switches.intent import fec_of
 from hetero_iac.render.formats import digest
+from hetero_iac.spec.estate import State
+from hetero_iac.values.names import natural_order
 from hetero_iac.values.network import address_text
+from hetero_iac.values.quantities import ratio_text
 
 _NEW_SESSIONS = Effect(Impact.LINK_FLAP, "BGP sessions start again")
 _RETRAINED = Effect(Impact.LINK_FLAP, "the link trains again")
-_REPLUGGED = Effect(Impact.LINK_FLAP, "someone has to move the plug")
-_RECABLED = Effect(Impact.LINK_FLAP, "the cables have to be replaced")
+_NEW_SPEED = Effect(Impact.LINK_FLAP, "the link trains again", by_files=False)
+_REPLUGGED = by_hand(Impact.LINK_FLAP, "someone has to move the plug")
+_RECABLED = by_hand(Impact.LINK_FLAP, "the cables have to be replaced")
 _READDRESSED = Effect(Impact.LINK_FLAP, "connections to the old address break")
 _NEW_BUFFERS = Effect(Impact.LINK_FLAP, "the switches' buffers and forwarding are set up again")
 _UNPLUGGED = Effect(Impact.LINK_FLAP, "the link goes down")
@@ -30,66 +34,74 @@ def fabrics(build: Build) -> Iterator[Entity]:
     plan = build.plan
     for name, network in plan.fabrics.items():
         spec, links = network.spec, [link for link in plan.links if link.fabric == name]
-        thing = Entity(Kind.FABRIC, name, f"{spec.transport}, {spec.speed}G", removal=_UNPLUGGED)
-        thing.felt_at = {link.nic.host for link in links if link.nic}
-        thing.devices = {
-            *thing.felt_at,
+        entity = Entity(Kind.FABRIC, name, f"{spec.transport}, {spec.speed}G", removal=_UNPLUGGED)
+        entity.felt_at = {link.nic.host for link in links if link.nic}
+        entity.devices = {
+            *entity.felt_at,
             *(end.device for link in links for end in (link.a, link.b)),
         }
-        thing.note("transport", spec.transport, _NEW_BUFFERS)
-        thing.note("mtu", spec.mtu, NEW_MTU)
-        thing.note("peering", spec.peering, _NEW_SESSIONS)
-        thing.note("adaptive_routing", spec.adaptive_routing, _NEW_BUFFERS)
+        entity.note("transport", spec.transport, _NEW_BUFFERS)
+        entity.note("mtu", spec.mtu, NEW_MTU)
+        entity.note("peering", spec.peering, _NEW_SESSIONS)
+        entity.note("adaptive_routing", spec.adaptive_routing, _NEW_BUFFERS)
         for kind, medium in spec.cable_media:
-            thing.note(f"cable_media.{kind}", medium, _RECABLED, leaving=NOTHING, first=NOTHING)
-        thing.note("routes", network.routes, LIVE)
-        lossless = [each.priority for each in network.classes if each.lossless]
-        thing.note("lossless priorities", lossless, _NEW_BUFFERS)
-        for each in network.classes:
-            settings = {k: v for k, v in each._asdict().items() if k not in ("name", "origin")}
-            thing.note_all(f"traffic_classes.{each.name}", settings, LIVE)
-        thing.note("subnet_managers", ", ".join(spec.subnet_managers), LIVE)
+            entity.note(f"cable_media.{kind}", medium, _RECABLED, leaving=NOTHING, first=NOTHING)
+        entity.note("oversubscription", ratio_text(spec.oversubscription), NOTHING)
+        entity.note_all("grow_to", spec.grow_to, NOTHING)
+        entity.note("routes", network.routes, LIVE)
+        lossless = [traffic.priority for traffic in network.classes if traffic.lossless]
+        entity.note("lossless priorities", lossless, _NEW_BUFFERS)
+        for traffic in network.classes:
+            settings = {k: v for k, v in traffic._asdict().items() if k not in ("name", "origin")}
+            entity.note_all(
+                f"traffic_classes.{traffic.name}", settings | {"share": f"{traffic.share}%"}, LIVE
+            )
+        entity.note("subnet_managers", ", ".join(spec.subnet_managers), LIVE)
         for key, partition in spec.partitions.items():
-            thing.note(f"partitions.{key}.pkey", hex(partition.pkey), _PARTITIONED, first=LIVE)
+            entity.note(f"partitions.{key}.pkey", hex(partition.pkey), _PARTITIONED, first=LIVE)
             members = partition.members or "all"
-            thing.note(f"partitions.{key}.members", members, _PARTITIONED, first=LIVE)
-        yield thing
+            entity.note(f"partitions.{key}.members", members, _PARTITIONED, first=LIVE)
+        yield entity
 
 
 def switches(build: Build) -> Iterator[Entity]:
     plan = build.plan
     for switch in plan.switches.values():
         description = f"{switch.role} of {switch.fabric}, {switch.model.name}"
-        thing = device_thing(build, Kind.SWITCH, switch, description)
-        thing.note("role", f"{switch.role} of {switch.fabric}", _REPLUGGED)
-        thing.note("model", switch.model.name, REPLACED)
-        thing.note("rack", switch.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
-        thing.note("os", switch.os, Effect(Impact.DESTRUCTIVE, "installing another OS erases it"))
-        upgrade = Effect(Impact.REBOOT, "you upgrade the OS, which reboots the switch")
-        thing.note("version", switch.version, upgrade, leaving=NOTHING, first=NOTHING)
+        entity = device_entity(build, Kind.SWITCH, switch, description)
+        entity.note("role", f"{switch.role} of {switch.fabric}", _REPLUGGED)
+        entity.note("model", switch.model.name, REPLACED)
+        entity.note("rack", switch.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
+        entity.note("os", switch.os, by_hand(Impact.DESTRUCTIVE, "installing another OS erases it"))
+        upgrade = by_hand(Impact.REBOOT, "you upgrade the OS, which reboots the switch")
+        entity.note("version", switch.version, upgrade, leaving=NOTHING, first=NOTHING)
         if plan.fabrics[switch.fabric].routed:
-            thing.note("mtu", switch.mtu, NEW_MTU)
-            thing.note("asn", switch.asn, _NEW_SESSIONS, own=True)
-            thing.note("loopback", _address(switch.loopback), _NEW_SESSIONS, own=True)
-            thing.place = f"AS {switch.asn}, {_address(switch.loopback)}"
-        thing.note("failed_ports", ", ".join(sorted(switch.failed_ports)), NOTHING)
+            entity.note("mtu", switch.mtu, NEW_MTU)
+            entity.note("asn", switch.asn, _NEW_SESSIONS, own=True)
+            entity.note("loopback", _address(switch.loopback), _NEW_SESSIONS, own=True)
+            entity.place = f"AS {switch.asn}, {_address(switch.loopback)}"
+        if switch.state is State.MAINTENANCE and (stranded := _addresses_behind(plan, switch)):
+            entity.warnings["state"] = (
+                "draining moves no host's traffic, so these addresses go down with it: " + stranded
+            )
+        entity.note("failed_ports", ", ".join(sorted(switch.failed_ports)), NOTHING)
         if extra := _extra_lines(switch):
             # The digest is of the masked text, or a password could be guessed from it.
             shown = digest(masked("\n".join(extra)))[:8]
             summary = f"{counted(len(extra), 'line')} ({shown})"
-            thing.note(
+            entity.note(
                 "extra", summary, _UNREAD, meaning=tuple(" ".join(line.split()) for line in extra)
             )
         for peer in plan.fabrics[switch.fabric].peers:
             if peer.end.device == switch.name:
                 address = _address(peer.addresses.local if peer.addresses else None) or "unnumbered"
                 text = f"{peer.end.port}, {peer.speed}G, AS {peer.asn}, {address}"
-                thing.note(f"external.{peer.name}", text, _NEW_SESSIONS, first=LIVE)
-        yield thing
+                entity.note(f"external.{peer.name}", text, _NEW_SESSIONS, first=LIVE)
+        yield entity
 
 
 def cables(plan: Plan, other: Plan) -> Iterator[Entity]:
-    """Less those that the other plan has just so, which in a large fabric is nearly all."""
+    """The cables that differ from the other plan's. In a large fabric, few do."""
     same_fec = {
         name
         for name, network in plan.fabrics.items()
@@ -103,23 +115,50 @@ def _cable(plan: Plan, other: Plan, link: Link) -> Entity:
     """A cable is known by its lower end: a host's interface, or a switch's port."""
     a, b, nic = link.a, link.b, link.nic
     name = f"{nic.host} {nic.interface}" if nic else f"{a.device} {a.port}"
-    thing = Entity(Kind.CABLE, name, f"{link.fabric}, {link.speed}G")
-    thing.identity = None if nic else (a.device, a.position)
-    thing.place = ", ".join(filter(None, (f"to {b.device} {b.port}", _address(link.a_address))))
-    thing.removal = _UNPLUGGED
+    entity = Entity(Kind.CABLE, name, f"{link.fabric}, {link.speed}G")
+    entity.identity = None if nic else (a.device, a.position)
+    entity.place = ", ".join(filter(None, (f"to {b.device} {b.port}", _address(link.a_address))))
+    entity.removal = _UNPLUGGED
     if plan.fabrics[link.fabric].routed:
-        thing.note("fec", fec_of(plan.fabrics[link.fabric], link.speed), _RETRAINED)
+        entity.note("fec", fec_of(plan.fabrics[link.fabric], link.speed), _RETRAINED)
     lower = nic.host if nic else a.device
     # When a device goes, its cables' other ends only lose a neighbour.
     if lower in other.devices:
-        thing.devices = {lower, a.device, b.device}
-    thing.felt_at = [lower]
-    thing.note("to", f"{b.device} {b.port}", _REPLUGGED, own=True, meaning=_socket(b))
-    thing.note("address", _address(link.a_address), _READDRESSED, own=True)
-    thing.note("speed", link.speed, _RETRAINED)
-    thing.note("lanes", link.lanes, _RETRAINED)
-    thing.note("length", f"{link.length:g}m", LIVE)
-    return thing
+        entity.devices = {lower, a.device, b.device}
+    entity.felt_at = [lower]
+    entity.note("to", f"{b.device} {b.port}", _REPLUGGED, own=True, meaning=_socket(b))
+    entity.note("address", _address(link.a_address), _READDRESSED, own=True)
+    entity.note("speed", f"{link.speed}G", _NEW_SPEED)
+    entity.note("lanes", link.lanes, _RETRAINED)
+    entity.note("length", f"{link.length:g}m", LIVE)
+    return entity
+
+
+def _addresses_behind(plan: Plan, switch: Switch) -> str:
+    links = (link for link in plan.links_of(switch.name) if not plan.has_failed(link))
+    addresses = {
+        f"{link.nic.host} {link.nic.interface}": _address(link.a_address) or "InfiniBand"
+        for link in links
+        if link.nic
+    }
+    return ", ".join(f"{port} ({addresses[port]})" for port in sorted(addresses, key=natural_order))
+
+
+def interrupted_fabrics(old: Plan, new: Plan) -> list[str]:
+    """The fabrics in which a switch port replaces an address that a host uses by another.
+
+    Leaves are updated before hosts, so such a host is cut off between the two waves.
+    """
+    in_use = {_socket(link.b): link.b_address for link in old.links if link.nic and link.addresses}
+    return sorted(
+        {
+            link.fabric
+            for link in new.links
+            if link.addresses
+            and in_use.get(_socket(link.b), link.b_address) != link.b_address
+            and new.switches[link.b.device].contacted
+        }
+    )
 
 
 def _socket(end: End) -> tuple[object, ...]:

@@ -2,34 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any
+from functools import cache
+from typing import Any, get_args, get_origin
 
-from hetero_iac.values.base import Model
+from hetero_iac.values.base import Model, Parsed
 from hetero_iac.values.names import folded_names, natural_order
-from hetero_iac.values.quantities import memory_text, power_text
+from hetero_iac.values.quantities import number_text
 
 
-def _number(value: float | Fraction) -> str:
-    return f"{float(value):.12g}"
-
-
-def _rate(kilobits: int) -> str:
-    return f"{_number(kilobits / 10**6)}G" if kilobits >= 10**6 else f"{_number(kilobits / 1000)}M"
-
-
-# A parsed quantity is a bare number, so its unit goes by the last part of its key.
-_UNITS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(("memory", "reserved_memory", "aperture", "hugepages"), memory_text),
-    **dict.fromkeys(("rate_limit", "vf_rate_limit"), _rate),
-    **dict.fromkeys(("share", "probability"), "{}%".format),
-    **dict.fromkeys(("min", "max"), lambda size: f"{_number(size / 1000)}KB"),
-    "speed": "{}G".format,
-    "max_idle": lambda milliseconds: f"{_number(milliseconds / 1000)}s",
-    "power": power_text,
-}
-
-
-def format_value(key: str, value: object) -> str:
+def format_value(value: object) -> str:
     """Empty for no value. A list's order is taken to mean nothing."""
     match value:
         case None:
@@ -38,18 +19,46 @@ def format_value(key: str, value: object) -> str:
             return str(value)
         case bool():
             return "true" if value else "false"
-        case int():
-            return _UNITS.get(key.rpartition(".")[2], str)(value)
         case float() | Fraction():
-            return _number(value) + "%" * (key.startswith("alerts.") and type(value) is Fraction)
+            return number_text(value)
         case range():
             return str(value[0]) if len(value) == 1 else f"{value[0]}-{value[-1]}"
         case Model():
-            texts = ((name, format_value(name, inner)) for name, inner in value)
-            return "{" + ", ".join(f"{name}: {text}" for name, text in texts if text) + "}"
+            return format_value(with_units(value))
+        case dict():
+            texts = ((key, format_value(inner)) for key, inner in value.items())
+            return "{" + ", ".join(f"{key}: {text}" for key, text in texts if text) + "}"
         case tuple() | list() | set():
-            return ", ".join(sorted({format_value(key, each) for each in value}, key=natural_order))
+            return ", ".join(sorted(set(map(format_value, value)), key=natural_order))
     return str(value)
+
+
+def with_units(model: Model) -> dict[str, Any]:
+    """A model's values by key. Each quantity is text, in the unit that its type declares."""
+    spellings = _spellings(type(model))
+    return {
+        key: spellings[key](value) if key in spellings and value is not None else value
+        for key, value in model
+    }
+
+
+@cache
+def _spellings(model: type[Model]) -> dict[str, Callable[[Any], str]]:
+    return {
+        key: spell
+        for key, field in model.model_fields.items()
+        if (spell := _spelling(field.annotation, *field.metadata))
+    }
+
+
+def _spelling(*annotations: Any) -> Callable[[Any], str] | None:
+    for annotation in annotations:
+        if isinstance(annotation, Parsed):
+            return annotation.spell
+        container = get_origin(annotation)
+        if container is not dict and (spell := _spelling(*get_args(annotation))):
+            return (lambda items: ", ".join(map(spell, items))) if container is tuple else spell
+    return None
 
 
 def ranges(names: Iterable[str]) -> str:

@@ -32,12 +32,20 @@ _RANKS = {impact: rank for rank, impact in enumerate(Impact)}
 class Effect(NamedTuple):
     impact: Impact
     why: str | None = None
+    by_files: bool = True
+    """True if it comes about only through the build's files, and so not where none changes."""
 
 
 NOTHING = Effect(Impact.NONE)
+NOT_SHIPPED = Effect(Impact.NONE, "no device gets a different file")
 LIVE = Effect(Impact.HITLESS)
 
 
+def by_hand(impact: Impact, why: str) -> Effect:
+    """The effect of work that people do, such as moving a plug."""
+    return Effect(impact, why, by_files=False)
+
+
 def worst(effects: Iterable[Effect]) -> Effect:
-    """Of equals, the first that has a reason."""
-    return max(effects, key=lambda each: (each.impact.rank, bool(each.why)), default=NOTHING)
+    """Among effects of the same impact, the first that gives a reason."""
+    return max(effects, key=lambda effect: (effect.impact.rank, bool(effect.why)), default=NOTHING)

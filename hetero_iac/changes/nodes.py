@@ -4,96 +4,112 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
-from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_thing
+from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_entity
 from hetero_iac.changes.dpus import note_own_cards
-from hetero_iac.changes.entities import Entity, Kind, without
+from hetero_iac.changes.entities import Entity, Kind, only, without
 from hetero_iac.changes.files import IDLE_FIRST, NEW_DRIVER
 from hetero_iac.changes.formatting import ranges
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
+from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.plan.model import FpgaCards, Gpus, Node
 from hetero_iac.values.names import expand_names
+from hetero_iac.values.quantities import memory_text, power_text
 
-_NEW_KERNEL = Effect(Impact.REBOOT, "the kernel and the firmware take their settings at boot")
+_NEW_KERNEL = by_hand(Impact.REBOOT, "the kernel and the firmware take their settings at boot")
 _NEW_SHELL = Effect(Impact.POWER_CYCLE, "a new FPGA shell loads after a cold start")
-_REINSTALLED = Effect(Impact.DESTRUCTIVE, "installing another hypervisor erases the host")
+_REINSTALLED = by_hand(Impact.DESTRUCTIVE, "installing another hypervisor erases the host")
+_STATED_DRIVER = Effect(Impact.NONE, "a hypervisor's driver is yours to install")
 _TAKEN_AT_BOOT = ("kernel", "vgpu_interface", "aperture")
 
 
 def nodes(build: Build) -> Iterator[Entity]:
     plan = build.plan
     for node in plan.nodes.values():
-        cards = [f"{each.boards} x {each.model.name}" for each in node.gpus]
-        cards += [f"{each.spec.count} x {each.model.name}" for each in node.fpgas]
-        thing = device_thing(build, Kind.NODE, node, ", ".join([f"group {node.group}", *cards]))
-        thing.place = f"rack {node.rack}" if node.rack else ""
-        thing.note("group", node.group, LIVE)
-        thing.note("rack", node.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
+        cards = [f"{gpus.boards} x {gpus.model.name}" for gpus in node.gpus]
+        cards += [f"{fpgas.spec.count} x {fpgas.model.name}" for fpgas in node.fpgas]
+        entity = device_entity(build, Kind.NODE, node, ", ".join([f"group {node.group}", *cards]))
+        entity.place = f"rack {node.rack}" if node.rack else ""
+        entity.note("group", node.group, LIVE)
+        entity.note("rack", node.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
         # Stating a figure, or ceasing to, changes no hardware.
         model = node.model and node.model.name
-        for key, value in (("model", model), ("cores", node.cores), ("memory", node.memory)):
-            thing.note(key, value, REPLACED, leaving=NOTHING, first=NOTHING)
-        thing.note_all("", {"units": node.units, "power": node.power}, NOTHING)
-        thing.note("pcie", node.pcie and str(node.pcie), NOTHING)
-        thing.note("cards", cards, REPLACED)
+        memory = node.memory and memory_text(node.memory)
+        for key, value in (("model", model), ("cores", node.cores), ("memory", memory)):
+            entity.note(key, value, REPLACED, leaving=NOTHING, first=NOTHING)
+        entity.note_all(
+            "", {"units": node.units, "power": node.power and power_text(node.power)}, NOTHING
+        )
+        entity.note("pcie", node.pcie and str(node.pcie), NOTHING)
+        for fabric, nics in plan.spec.nodes[node.group].nics.items():
+            entity.note_all(f"nics.{fabric}", only(nics, "pcie", "lanes"), NOTHING)
+        entity.note("cards", cards, REPLACED)
         own_mtus = [node.mtu for nic in node.nics if node.mtu != plan.fabrics[nic.fabric].spec.mtu]
-        thing.note("mtu", next(iter(own_mtus), None), NEW_MTU)
-        thing.note("nccl", plan.nccl_fabrics(node), LIVE)
-        thing.note_all("gpudirect", plan.gpudirect_of(node), LIVE)
+        entity.note("mtu", next(iter(own_mtus), None), NEW_MTU)
+        entity.note("nccl", plan.nccl_fabrics(node), LIVE)
+        entity.note_all("gpudirect", plan.gpudirect_of(node), LIVE)
         for gpus in node.gpus:
-            _note_gpus(thing, gpus)
+            _note_gpus(entity, node, gpus)
         for fpgas in node.fpgas:
-            _note_fpgas(thing, fpgas)
-        note_own_cards(thing, plan, node)
-        _note_hypervisor(thing, node)
-        yield thing
+            _note_fpgas(entity, fpgas)
+        note_own_cards(entity, plan, node)
+        _note_hypervisor(entity, node)
+        yield entity
 
 
 def domains(build: Build) -> Iterator[Entity]:
-    imex = Effect(Impact.LINK_FLAP, "IMEX restarts, which ends jobs that span the domain's nodes")
+    imex = Effect(
+        Impact.LINK_FLAP,
+        "IMEX restarts, which ends jobs that span the domain's nodes",
+        by_files=False,
+    )
     for name, domain in build.plan.domains.items():
         hosts = domain.hosts
-        thing = Entity(Kind.DOMAIN, name, place=ranges(hosts), removal=imex)
-        thing.devices = thing.felt_at = hosts
-        thing.note("kind", build.plan.spec.nvlink_domains[name].kind, NOTHING)
-        thing.note("hosts", ranges(hosts), imex if domain.imex else LIVE)
-        thing.note("imex", domain.imex, imex)
-        yield thing
+        entity = Entity(Kind.DOMAIN, name, place=ranges(hosts), removal=imex)
+        entity.devices = entity.felt_at = hosts
+        entity.note("kind", build.plan.spec.nvlink_domains[name].kind, NOTHING)
+        entity.note("hosts", ranges(hosts), imex if domain.imex else LIVE)
+        entity.note("imex", domain.imex, imex)
+        yield entity
 
 
 def racks(build: Build) -> Iterator[Entity]:
     for pattern, rack in build.plan.spec.racks.items():
         for name in expand_names(pattern):
-            thing = Entity(Kind.RACK, name, addition=NOTHING, removal=NOTHING)
-            thing.note_all("", rack, NOTHING)
-            yield thing
+            entity = Entity(Kind.RACK, name, addition=NOTHING, removal=NOTHING)
+            entity.note_all("", rack, NOTHING)
+            yield entity
 
 
-def _note_gpus(thing: Entity, gpus: Gpus) -> None:
+def _note_gpus(entity: Entity, node: Node, gpus: Gpus) -> None:
     name = gpus.model.name
-    thing.note(f"{name} driver", gpus.driver, NEW_DRIVER, leaving=NOTHING)
+    entity.note(
+        f"{name} driver",
+        gpus.driver,
+        _STATED_DRIVER if node.hypervisor else NEW_DRIVER,
+        leaving=NOTHING,
+    )
     by_layout = defaultdict(list)
     for index, instances in sorted(gpus.mig.items()):
         layout = " + ".join(f"{count} x {kind}" for kind, count in sorted(instances.items()))
         by_layout[layout].append(str(index))
     layouts = [f"GPU {ranges(indexes)}: {layout}" for layout, indexes in by_layout.items()]
-    thing.note(f"{name} MIG", "; ".join(layouts), IDLE_FIRST)
+    entity.note(f"{name} MIG", "; ".join(layouts), IDLE_FIRST)
 
 
-def _note_fpgas(thing: Entity, cards: FpgaCards) -> None:
+def _note_fpgas(entity: Entity, cards: FpgaCards) -> None:
     name, spec = cards.model.name, cards.spec
-    thing.note(f"{name} shell", cards.shell, _NEW_SHELL)
-    thing.note(f"{name} xrt", spec.xrt, NEW_DRIVER, leaving=NOTHING)
-    thing.note(f"{name} bitstream", spec.bitstream, IDLE_FIRST, leaving=LIVE)
-    thing.note(f"{name} flash", spec.flash, LIVE)
+    entity.note(f"{name} shell", cards.shell, _NEW_SHELL)
+    entity.note(f"{name} xrt", spec.xrt, NEW_DRIVER, leaving=NOTHING)
+    entity.note(f"{name} bitstream", spec.bitstream, IDLE_FIRST, leaving=LIVE)
+    entity.note(f"{name} flash", spec.flash, LIVE)
+    entity.note(f"{name} resource", spec.resource, NOTHING)
 
 
-def _note_hypervisor(thing: Entity, node: Node) -> None:
+def _note_hypervisor(entity: Entity, node: Node) -> None:
     if hypervisor := node.hypervisor:
-        # KVM is only packages on the Linux that the node has anyway.
+        # A hypervisor that runs on Linux is only packages on the system that the node has anyway.
         effect = LIVE if node.runs_linux else _REINSTALLED
-        thing.note("hypervisor.kind", hypervisor.kind, effect)
-        for key in _TAKEN_AT_BOOT:
-            value = getattr(hypervisor, key)
-            thing.note(f"hypervisor.{key}", value, _NEW_KERNEL, leaving=NOTHING, first=NOTHING)
+        entity.note("hypervisor.kind", hypervisor.kind, effect)
+        for key, value in only(hypervisor, *_TAKEN_AT_BOOT).items():
+            entity.note(f"hypervisor.{key}", value, _NEW_KERNEL, leaving=NOTHING, first=NOTHING)
         # The rest only guides placement, or shows on its desktops.
-        thing.note_all("hypervisor", without(hypervisor, "kind", *_TAKEN_AT_BOOT), NOTHING)
+        entity.note_all("hypervisor", without(hypervisor, "kind", *_TAKEN_AT_BOOT), NOTHING)

@@ -41,7 +41,7 @@ def plan_versions(old_root: Path | None, new_root: Path) -> Versions:
 def _as_it_was(root: Path) -> Plan:
     """Errors that a waiver could accept leave a whole plan, and the new spec may be their cure."""
     checked = check_over(root, None)
-    errors = {each.rule for each in checked.diagnostics if each.severity is Severity.ERROR}
+    errors = {found.rule for found in checked.diagnostics if found.severity is Severity.ERROR}
     if checked.draft and all(name in RULES and RULES[name].waivable for name in errors):
         return checked.draft
     return checked.plan

@@ -59,6 +59,8 @@ class Parsed:
 
     parse: Callable[[Any], Any]
     schema: dict[str, Any]
+    spell: Callable[[Any], str] | None = None
+    """Writes a parsed quantity with its unit again."""
 
     def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
         return core_schema.no_info_plain_validator_function(self.parse)
@@ -95,12 +97,17 @@ def text_of(value: object) -> str:
     return value.strip()
 
 
-def scalar(parse: Callable[[str], Any], *examples: str, numeric: bool = False) -> Parsed:
+def scalar(
+    parse: Callable[[str], Any],
+    *examples: str,
+    numeric: bool = False,
+    spell: Callable[[Any], str] | None = None,
+) -> Parsed:
     """A type written as one piece of text; `numeric` if an editor may take that for a number."""
     schema: dict[str, Any] = {"type": ["string", "number"] if numeric else "string"}
     if examples:
         schema["examples"] = list(examples)
-    return Parsed(lambda value: parse(text_of(value)), schema)
+    return Parsed(lambda value: parse(text_of(value)), schema, spell)
 
 
 def matching(pattern: str, what: str, hint: str) -> Callable[[str], str]:

@@ -148,30 +148,6 @@ def _slot(text: str) -> PcieLink:
     return PcieLink(int(match[1]), int(match[2] or 16))
 
 
-PCIE_GEN4_X16 = PcieLink(4, 16)
-PcieSlot = Annotated[PcieLink, scalar(_slot, "gen5 x16", numeric=True)]
-Resolution = Annotated[tuple[int, int], scalar(_resolution, "3840x2160")]
-Speed = Annotated[int, scalar(_speed, "400G")]
-"""Gb/s."""
-Memory = Annotated[int, scalar(parse_memory, "16GiB")]
-"""Bytes, in whole MiB. G, GB, Gi and GiB all mean GiB, as on hypervisors."""
-BufferSize = Annotated[int, scalar(lambda text: ceil(_buffer(text)), "150KB")]
-"""Bytes. KB is 1,000 and KiB 1,024, as on switches."""
-Power = Annotated[int, scalar(lambda text: ceil(_watts(text)), "45kW")]
-"""Watts."""
-Length = Annotated[float, scalar(lambda text: float(_metres(text)), "3m")]
-"""Metres."""
-Percent = Annotated[int, scalar(_whole_percent, "70%")]
-FinePercent = Annotated[Fraction, scalar(parse_percent, "0.1%")]
-Rate = Annotated[int, scalar(_rate, "25G")]
-"""kb/s."""
-Duration = Annotated[int, scalar(lambda text: ceil(_milliseconds(text)), "30s")]
-"""Milliseconds."""
-Temperature = Annotated[float, scalar(lambda text: float(_celsius(text)), "85", numeric=True)]
-"""Degrees Celsius."""
-Ratio = Annotated[Fraction, scalar(_ratio, "3:1", numeric=True)]
-
-
 def memory_text(size: int) -> str:
     """A size as Kubernetes spells it: 400Gi."""
     return f"{size // GIB}Gi" if size % GIB == 0 else f"{size // MIB}Mi"
@@ -183,3 +159,45 @@ def power_text(watts: int) -> str:
 
 def ratio_text(ratio: Fraction) -> str:
     return f"{round(float(ratio), 2):g}:1"
+
+
+def number_text(value: float | Fraction) -> str:
+    return f"{float(value):.12g}"
+
+
+def _in_unit(unit: str, size: int = 1) -> Callable[[float | Fraction], str]:
+    return lambda value: number_text(value / size) + unit
+
+
+def _rate_text(kilobits: int) -> str:
+    return (_in_unit("G", 10**6) if kilobits >= 10**6 else _in_unit("M", 1000))(kilobits)
+
+
+PCIE_GEN4_X16 = PcieLink(4, 16)
+PcieSlot = Annotated[PcieLink, scalar(_slot, "gen5 x16", numeric=True, spell=str)]
+Resolution = Annotated[
+    tuple[int, int], scalar(_resolution, "3840x2160", spell="{0[0]}x{0[1]}".format)
+]
+Speed = Annotated[int, scalar(_speed, "400G", spell=_in_unit("G"))]
+"""Gb/s."""
+Memory = Annotated[int, scalar(parse_memory, "16GiB", spell=memory_text)]
+"""Bytes, in whole MiB. G, GB, Gi and GiB all mean GiB, as on hypervisors."""
+BufferSize = Annotated[
+    int, scalar(lambda text: ceil(_buffer(text)), "150KB", spell=_in_unit("KB", 1000))
+]
+"""Bytes. KB is 1,000 and KiB 1,024, as on switches."""
+Power = Annotated[int, scalar(lambda text: ceil(_watts(text)), "45kW", spell=power_text)]
+"""Watts."""
+Length = Annotated[float, scalar(lambda text: float(_metres(text)), "3m", spell=_in_unit("m"))]
+"""Metres."""
+Percent = Annotated[int, scalar(_whole_percent, "70%", spell=_in_unit("%"))]
+FinePercent = Annotated[Fraction, scalar(parse_percent, "0.1%", spell=_in_unit("%"))]
+Rate = Annotated[int, scalar(_rate, "25G", spell=_rate_text)]
+"""kb/s."""
+Duration = Annotated[
+    int, scalar(lambda text: ceil(_milliseconds(text)), "30s", spell=_in_unit("s", 1000))
+]
+"""Milliseconds."""
+Temperature = Annotated[float, scalar(lambda text: float(_celsius(text)), "85", numeric=True)]
+"""Degrees Celsius."""
+Ratio = Annotated[Fraction, scalar(_ratio, "3:1", numeric=True)]

@@ -11,6 +11,7 @@ from hetero_iac.changes.impact import Impact
 from hetero_iac.changes.versions import plan_versions
 from hetero_iac.review.diff.document import as_document
 from hetero_iac.review.diff.groups import make_diff
+from hetero_iac.review.diff.markdown import as_markdown
 from hetero_iac.review.diff.text import as_text
 from hetero_iac.values.names import expand_names
 from tests.support.specs import LAB, NVL, PIPELINE, boards, desktops, fabric
@@ -124,6 +125,19 @@ CASES = [
     (LAB, {"queues.training.guarantee.gpu": 4}, "hitless queue training"),
     (LAB, {"queues.training": None}, "destructive queue training"),
     (LAB, {"schedulers.batch.context": "other"}, "destructive scheduler batch"),
+    (LAB, {"schedulers.batch.kubeconfig": "/other"}, "destructive scheduler batch"),
+    (
+        LAB,
+        {"name": "other", "schedulers.batch.context": "lab"},
+        "destructive desktop office-[001-002]",
+    ),
+    (VDI, {"nodes.h.gpus.driver": "580.95.02"}, "none node h[1-2]"),
+    (
+        edited(FPGA, {"nodes.video.managed": False}),
+        {"nodes.video.fpgas.xrt": "2.16"},
+        "none node v1",
+    ),
+    (FPGA, {"devices.v1.state": "maintenance"}, "none node v1"),
     (NVL, {"nvlink_domains.rack.imex": "host"}, "link-flap nvlink-domain rack"),
 ]
 
@@ -297,3 +311,51 @@ def test_an_expired_waiver_does_not_block_its_own_renewal(diff):
     assert "until 2001-01-01 -> until 2999-01-01" in text(
         diff(until("2001-01-01"), until("2999-01-01"))
     )
+
+
+def test_a_drained_leaf_names_the_addresses_that_go_with_it(diff):
+    found = diff(fabric(2), edited(fabric(2), {"devices.f-leaf-01.state": "maintenance"}))
+    warning = (
+        "draining moves no host's traffic, so these addresses go down with it: "
+        "n1 eth0 (198.19.0.1), n2 eth0 (198.19.0.5)"
+    )
+    assert f"f-leaf-01: {warning}" in text(found)
+    assert worst(found)["items"][0]["warnings"] == [warning]
+    spine = diff(LAB, edited(LAB, {f"devices.{SPINE}.state": "maintenance"}))
+    assert "go down" not in text(spine)
+
+
+@pytest.mark.parametrize(
+    ("edit", "approvals"),
+    [
+        ({"fabrics.f.addresses.hosts": "10.9.0.0/24"}, ["interrupt:f"]),
+        ({"fabrics.f.addresses.loopbacks": "10.9.0.0/24"}, []),
+        ({"nodes.g.hosts": "n[1-3]"}, []),
+        ({"nodes.g.hosts": "n1"}, []),
+        ({"fabrics.f.addresses.hosts": "10.9.0.0/24", "fabrics.f.leaf.managed": False}, []),
+    ],
+)
+def test_a_change_that_must_stop_traffic_names_its_approval(diff, edit, approvals):
+    found = diff(fabric(2), edited(fabric(2), edit))
+    assert as_document(found, lines=False)["approvals"] == approvals
+    for printed in (text(found), as_markdown(found, lines=False, full=False)):
+        assert ("needs the approval `interrupt:f`" in printed) == bool(approvals)
+
+
+def test_a_host_that_desktops_leave_is_not_hitless(diff):
+    old = edited(VDI, {"desktops.cad-001.host": "h1"})
+    changes = as_document(diff(old, edited(VDI, {"desktops.cad-001.host": "h2"})), lines=False)
+    impacts = {item["name"]: c["impact"] for c in changes["changes"] for item in c["items"]}
+    assert Impact(impacts["h1"]).rank >= Impact.DESKTOP_RESTART.rank
+
+
+def test_a_quantity_is_shown_in_the_unit_of_its_type(diff):
+    edit = {
+        f"{GUARD}.network": {"rate_limit": "2500M", "max_idle": "1500ms"},
+        f"{GUARD}.alerts.cpu": "50%",
+        f"{OFFICE}.memory": "2G",
+        f"{F}.traffic_classes.roce": ROCE | {"ecn": {"min": "100KB", "max": "1.5MB"}},
+    }
+    found = text(diff(LAB, edited(LAB, edit)))
+    for shown in ("-> 2.5G", "-> 1.5s", "-> 50%", "-> 2Gi", "ecn.min: 150KB -> 100KB"):
+        assert shown in found

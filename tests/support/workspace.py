@@ -25,7 +25,9 @@ def edited(spec, changes):
         *parents, key = path.split(".")
         holder = spec
         for parent in parents:
-            holder = holder.setdefault(parent, {})
+            holder = (
+                holder[int(parent)] if isinstance(holder, list) else holder.setdefault(parent, {})
+            )
         if value is None:
             holder.pop(key, None)
         else:

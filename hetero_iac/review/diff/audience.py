@@ -17,11 +17,11 @@ class Audience(NamedTuple):
 
 
 def audience_of(changes: Sequence[Change], old: Plan) -> Audience:
-    """Of like changes. Only what is in use can feel one, so this goes by the old plan."""
-    kind, impact = changes[0].thing.kind, changes[0].effect.impact
+    """Who feels a group of similar changes. The old plan says what is in use."""
+    kind, impact = changes[0].entity.kind, changes[0].effect.impact
     if changes[0].action is Action.ADDED or impact is Impact.NONE:
         return Audience([], [], [])
-    names = {change.thing.name for change in changes}
+    names = {change.entity.name for change in changes}
     nodes = set(_nodes_behind(old, {device for change in changes for device in change.felt_at}))
     desktops = names if kind is Kind.DESKTOP else set()
     queues = names if kind is Kind.QUEUE else set()
@@ -32,7 +32,7 @@ def audience_of(changes: Sequence[Change], old: Plan) -> Audience:
     # Desktops are on bridges of their own, so they outlast what only happens to the fabric.
     if impact.rank >= Impact.REBOOT.rank and kind in (Kind.NODE, Kind.DPU):
         desktops = {desktop.name for node in nodes for desktop in old.desktops_on(node)}
-    return Audience(*(sorted(each, key=natural_order) for each in (nodes, desktops, queues)))
+    return Audience(*(sorted(group, key=natural_order) for group in (nodes, desktops, queues)))
 
 
 def _nodes_behind(plan: Plan, devices: Iterable[str]) -> Iterator[str]:

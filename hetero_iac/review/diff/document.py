@@ -13,18 +13,20 @@ def as_document(diff: Diff, *, lines: bool) -> dict[str, Any]:
 
     def item(change: Change) -> dict[str, Any]:
         return {
-            "name": change.thing.name,
-            "place": change.thing.place or None,
+            "name": change.entity.name,
+            "place": change.entity.place or None,
             "differences": [
                 {"key": key, "old": old, "new": new, "impact": effect.impact}
                 for key, old, new, effect, _ in change.differences
             ],
+            "warnings": list(change.warnings),
             "files": list(map(file, change.files)),
         }
 
     return {
         "impact": diff.impact,
         "reallocates": diff.reallocates,
+        "approvals": diff.approvals,
         "changes": [
             {
                 "kind": group.kind.lower().replace(" ", "-"),

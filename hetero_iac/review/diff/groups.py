@@ -1,4 +1,4 @@
-"""Like changes, folded together."""
+"""Similar changes, folded together."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hetero_iac.changes.compare import Action, Change, Difference, compare
 from hetero_iac.changes.entities import Kind
+from hetero_iac.changes.fabric import interrupted_fabrics
 from hetero_iac.changes.impact import Effect, Impact, worst
 from hetero_iac.changes.versions import Versions
 from hetero_iac.review.diff.audience import Audience, audience_of
@@ -14,14 +15,14 @@ from hetero_iac.review.diff.audience import Audience, audience_of
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Changes that differ only in what each thing has of its own, such as its address."""
+    """Changes that differ only in what each entity has of its own, such as its address."""
 
     changes: list[Change]
     audience: Audience
 
     @property
     def kind(self) -> Kind:
-        return self.changes[0].thing.kind
+        return self.changes[0].entity.kind
 
     @property
     def action(self) -> Action:
@@ -33,17 +34,19 @@ class Group:
 
     @property
     def description(self) -> str:
-        return "" if self.action is Action.CHANGED else self.changes[0].thing.description
+        return "" if self.action is Action.CHANGED else self.changes[0].entity.description
 
     @property
     def shared(self) -> list[Difference]:
-        return [each for each in self.changes[0].differences if not each.own]
+        return [difference for difference in self.changes[0].differences if not difference.own]
 
 
 class Diff(NamedTuple):
     groups: list[Group]
     """The worst first."""
     reallocates: bool
+    approvals: list[str]
+    """What `hetero:approve` has to hold before the change can stop traffic."""
 
     @property
     def impact(self) -> Impact:
@@ -58,13 +61,14 @@ def make_diff(versions: Versions) -> Diff:
     for change in compare(versions.old, versions.new):
         alike[_likeness(change)].append(change)
     groups = [Group(changes, audience_of(changes, versions.old)) for changes in alike.values()]
-    return Diff(sorted(groups, key=_order), versions.reallocates)
+    approvals = [f"interrupt:{name}" for name in interrupted_fabrics(versions.old, versions.new)]
+    return Diff(sorted(groups, key=_order), versions.reallocates, approvals)
 
 
 def _likeness(change: Change) -> Hashable:
-    description = change.action is not Action.CHANGED and change.thing.description
-    differences = tuple(each.key if each.own else each[:3] for each in change.differences)
-    return change.thing.kind, change.action, change.effect, description, differences
+    description = change.action is not Action.CHANGED and change.entity.description
+    differences = tuple(found.key if found.own else found[:3] for found in change.differences)
+    return change.entity.kind, change.action, change.effect, description, differences
 
 
 def _order(group: Group) -> tuple[int, bool, int, int]:

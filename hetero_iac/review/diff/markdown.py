@@ -6,13 +6,25 @@ from functools import cache
 
 from hetero_iac.diagnostics import counted
 from hetero_iac.review.diff.groups import Diff, Group
-from hetero_iac.review.diff.outline import NO_CHANGES, REALLOCATES, Outline, Room, by_impact, tally
+from hetero_iac.review.diff.outline import (
+    NO_CHANGES,
+    Brevity,
+    Outline,
+    by_impact,
+    preconditions,
+    tally,
+)
 from hetero_iac.review.diff.patches import Patch, patches_of
 
 MOST_BYTES = 60_000
 """GitHub takes 65,536 characters; the rest is for what a pipeline adds."""
 
-_ROOMS = (Room(8, 300, 3, 120), Room(4, 200, 1, 40), Room(2, 120, 1, 12), Room(1, 80, 0, 0))
+_SHORTER_AND_SHORTER = (
+    Brevity(8, 300, 3, 120),
+    Brevity(4, 200, 1, 40),
+    Brevity(2, 120, 1, 12),
+    Brevity(1, 80, 0, 0),
+)
 _WHERE_ALL_IS = "`hetero-iac diff --full` shows it all."
 
 
@@ -22,8 +34,8 @@ def as_markdown(diff: Diff, *, lines: bool, full: bool) -> str:
         return NO_CHANGES
     patches = cache(lambda group: patches_of(group) if lines else [])
     head = "\n".join(_summary(diff))
-    for room in (Room(),) if full else _ROOMS:
-        blocks = list(_blocks(diff, Outline(room, _code), patches))
+    for brevity in (Brevity(),) if full else _SHORTER_AND_SHORTER:
+        blocks = list(_blocks(diff, Outline(brevity, _code), patches))
         text = "\n".join([head, *blocks])
         if full or len(text.encode()) <= MOST_BYTES:
             return text
@@ -35,8 +47,7 @@ def as_markdown(diff: Diff, *, lines: bool, full: bool) -> str:
 
 def _summary(diff: Diff) -> Iterator[str]:
     yield f"### Worst impact: {diff.impact.words}\n"
-    if diff.reallocates:
-        yield f"**{REALLOCATES}**\n"
+    yield from (f"**{sentence}**\n" for sentence in preconditions(diff))
     yield "| Impact | Changes |\n|---|---|"
     yield from (f"| {impact} | {tally(groups)} |" for impact, groups in by_impact(diff).items())
 

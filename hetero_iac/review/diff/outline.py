@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from hetero_iac.changes.compare import DEVICES, Action, Change, Difference
 from hetero_iac.changes.entities import Kind
 from hetero_iac.changes.formatting import ranges
-from hetero_iac.diagnostics import counted
+from hetero_iac.diagnostics import counted, listed
 from hetero_iac.review.diff.groups import Diff, Group
 from hetero_iac.review.diff.patches import Patch
 
@@ -16,20 +16,31 @@ Quote = Callable[[str], str]
 """Sets off the user's words, so that they stay text."""
 
 NO_CHANGES = "No changes."
-REALLOCATES = "This moves what is locked, and so needs `hetero-iac lock --reallocate`."
 
 
-class Room(NamedTuple):
+class Brevity(NamedTuple):
     """How much is shown of each group. None is all."""
 
     rows: int | None = None
     width: int | None = None
-    """Of a value or a list of names."""
+    """The most characters of a value or a list of names."""
     patches: int | None = None
     patch_lines: int | None = None
 
 
-def things(count: int, kind: Kind) -> str:
+def preconditions(diff: Diff) -> Iterator[str]:
+    """What has to be done before the change can be applied."""
+    if diff.approvals:
+        approvals = listed((f"`{name}`" for name in diff.approvals), most=len(diff.approvals))
+        yield (
+            "This interrupts traffic: hosts are cut off from when their leaves are renumbered "
+            f"until they are. It needs the approval {approvals}."
+        )
+    if diff.reallocates:
+        yield "This moves what is locked, and so needs `hetero-iac lock --reallocate`."
+
+
+def count_of(count: int, kind: Kind) -> str:
     return counted(count, kind, "switches" if kind is Kind.SWITCH else None)
 
 
@@ -37,7 +48,7 @@ def tally(groups: Sequence[Group]) -> str:
     counts = Counter[tuple[Kind, Action]]()
     for group in groups:
         counts[group.kind, group.action] += len(group.changes)
-    return ", ".join(f"{things(n, kind)} {action}" for (kind, action), n in counts.items())
+    return ", ".join(f"{count_of(n, kind)} {action}" for (kind, action), n in counts.items())
 
 
 def by_impact(diff: Diff) -> dict[str, list[Group]]:
@@ -51,27 +62,27 @@ def printable(text: str) -> str:
     """No escape sequence or line break of a user's reaches the reader."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 class Outline:
-    def __init__(self, room: Room, quote: Quote) -> None:
-        self._room, self._set_off = room, quote
+    def __init__(self, brevity: Brevity, quote: Quote) -> None:
+        self._brevity, self._set_off = brevity, quote
 
     def heading(self, group: Group) -> str:
-        names = [change.thing.name for change in group.changes]
+        names = [change.entity.name for change in group.changes]
         if group.kind is Kind.CABLE:
             owners = self._names([name.split()[0] for name in names])
-            subject = f"{things(len(names), group.kind)} of {owners}"
+            subject = f"{count_of(len(names), group.kind)} of {owners}"
         else:
-            noun = group.kind if len(names) == 1 else things(len(names), group.kind)
+            noun = group.kind if len(names) == 1 else count_of(len(names), group.kind)
             subject = f"{noun} {self._names(names)}"
         described = f" ({self._quote(group.description)})" if group.description else ""
         return f"{subject} {group.action}{described}"
 
     def details(self, group: Group) -> Iterator[str]:
         # Differences are the point of it all, so they get more room than examples do.
-        rows = self._room.rows
+        rows = self._brevity.rows
         yield from _first(group.shared, rows and rows * 4, self._difference)
         owning = [c for c in group.changes if self._has_own(c)]
         yield from _first(owning, rows, self._own)
@@ -79,27 +90,35 @@ class Outline:
             yield f"files: {', '.join(_first(paths, rows, self._quote))}"
         if group.effect.why:
             yield f"why: {group.effect.why}"
+        warned = [
+            (change.entity.name, text) for change in group.changes for text in change.warnings
+        ]
+        yield from _first(
+            warned, rows, lambda pair: f"{self._quote(pair[0])}: {self._quote(pair[1])}"
+        )
         audience = zip((Kind.NODE, Kind.DESKTOP, Kind.QUEUE), group.audience, strict=True)
-        if felt := [f"{things(len(n), kind)} {self._names(n)}" for kind, n in audience if n]:
+        if felt := [f"{count_of(len(n), kind)} {self._names(n)}" for kind, n in audience if n]:
             yield f"felt by: {'; '.join(felt)}"
 
     def patch_lines(self, patches: Sequence[Patch]) -> Iterator[str]:
-        shown = patches[: self._room.patches]
+        shown = patches[: self._brevity.patches]
         for names, lines in shown:
             if len(names) > 1:
                 yield f"# the same lines for {self._cut(ranges(names))}"
-            yield from _first(lines, self._room.patch_lines, self._cut)
+            yield from _first(lines, self._brevity.patch_lines, self._cut)
         if others := [name for patch in patches[len(shown) :] for name in patch.names]:
             yield f"# other lines for {self._cut(ranges(others))}"
 
     def _has_own(self, change: Change) -> bool:
         if change.action is Action.CHANGED:
-            return any(each.own for each in change.differences)
-        return bool(change.thing.place)
+            return any(difference.own for difference in change.differences)
+        return bool(change.entity.place)
 
     def _own(self, change: Change) -> str:
-        own = "; ".join(self._difference(each) for each in change.differences if each.own)
-        return f"{self._quote(change.thing.name)} {own or self._quote(change.thing.place)}"
+        own = "; ".join(
+            self._difference(difference) for difference in change.differences if difference.own
+        )
+        return f"{self._quote(change.entity.name)} {own or self._quote(change.entity.place)}"
 
     def _difference(self, difference: Difference) -> str:
         key, old, new = (self._quote(text) if text else "none" for text in difference[:3])
@@ -112,7 +131,7 @@ class Outline:
         return self._set_off(self._cut(text))
 
     def _cut(self, text: str) -> str:
-        text, width = printable(text), self._room.width
+        text, width = printable(text), self._brevity.width
         return f"{text[:width]}..." if width and len(text) > width else text
 
 

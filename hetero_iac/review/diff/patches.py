@@ -13,7 +13,7 @@ from hetero_iac.review.diff.groups import Group
 
 class Patch(NamedTuple):
     names: list[str]
-    """The things whose files gain and lose just these lines."""
+    """The entities whose files gain and lose just these lines."""
     lines: list[str]
     """A unified diff, of the first of them."""
 
@@ -28,7 +28,7 @@ def patches_of(group: Group) -> list[Patch]:
                 for line in _hunks(file.old, file.new)
                 if line[0] in "+-"
             )
-            alike.setdefault(edits, Patch([], lines)).names.append(change.thing.name)
+            alike.setdefault(edits, Patch([], lines)).names.append(change.entity.name)
     return list(alike.values())
 
 

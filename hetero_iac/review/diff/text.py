@@ -5,16 +5,23 @@ from collections.abc import Iterator
 from hetero_iac.changes.compare import Action
 from hetero_iac.diagnostics.formats import Paint
 from hetero_iac.review.diff.groups import Diff
-from hetero_iac.review.diff.outline import NO_CHANGES, REALLOCATES, Outline, Room, by_impact, tally
+from hetero_iac.review.diff.outline import (
+    NO_CHANGES,
+    Brevity,
+    Outline,
+    by_impact,
+    preconditions,
+    tally,
+)
 from hetero_iac.review.diff.patches import patches_of
 
-_BRIEF = Room(rows=4, width=200, patches=2, patch_lines=80)
+_BRIEF = Brevity(rows=4, width=200, patches=2, patch_lines=80)
 _SIGNS = {Action.ADDED: "+", Action.REMOVED: "-", Action.CHANGED: "~"}
 _COLOURS = {Action.ADDED: "green", Action.REMOVED: "red", Action.CHANGED: "yellow"}
 
 
 def as_text(diff: Diff, *, lines: bool, full: bool, paint: Paint = lambda text, _: text) -> str:
-    outline = Outline(Room() if full else _BRIEF, str)
+    outline = Outline(Brevity() if full else _BRIEF, str)
     return "\n".join(_lines(diff, outline, lines, paint)) if diff.groups else NO_CHANGES
 
 
@@ -29,5 +36,4 @@ def _lines(diff: Diff, outline: Outline, with_patches: bool, paint: Paint) -> It
                 yield from (f"      | {line}" for line in outline.patch_lines(patches_of(group)))
         yield ""
     yield f"{tally(diff.groups)}. Worst impact: {diff.impact.words}."
-    if diff.reallocates:
-        yield REALLOCATES
+    yield from preconditions(diff)
