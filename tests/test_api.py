@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 import hetero_iac
@@ -30,3 +33,9 @@ def test_compile_raises_on_errors(workspace):
 def test_an_unreadable_spec_is_a_usage_error(tmp_path):
     with pytest.raises(hetero_iac.UsageError, match="cannot read"):
         hetero_iac.validate(tmp_path)
+
+
+@pytest.mark.parametrize("module", ["deploy.estate", "deploy.server", "compiler", "lab.inventory"])
+def test_an_entry_point_can_be_the_first_import(module):
+    command = [sys.executable, "-c", f"import hetero_iac.{module}"]
+    assert subprocess.run(command, capture_output=True, text=True, check=False).stderr == ""
