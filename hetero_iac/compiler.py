@@ -12,6 +12,7 @@ from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.lock.store import LockStore
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.planner import make_plan
+from hetero_iac.plan.renames import renames_of
 from hetero_iac.spec.loader import load
 
 
@@ -66,7 +67,8 @@ def _check(
     """Each stage runs only on a sound result of the one before, so that errors do not cascade."""
     with stage("Reading"):
         loaded = load(root)
-        diagnostics = [*loaded.diagnostics, *store.read(reallocation)]
+        renames = renames_of(loaded.spec) if loaded.spec else None
+        diagnostics = [*loaded.diagnostics, *store.read(reallocation, renames)]
     plan = None
     if loaded.spec and not diagnostics:
         with stage("Planning"):

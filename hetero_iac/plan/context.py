@@ -9,9 +9,10 @@ from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Entry, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.lock.kinds import without
 from hetero_iac.plan.lock.records import Lock, Reallocation
-from hetero_iac.plan.shortfalls import MustMove, NameTaken, Shortfall, UnknownModel, UnknownName
+from hetero_iac.plan.lock.tables import renamed, without
+from hetero_iac.plan.renames import renames_of
+from hetero_iac.plan.shortfalls import NameTaken, Shortfall, UnknownModel, UnknownName
 from hetero_iac.spec.access import Reachable
 from hetero_iac.spec.estate import DeviceFacts, Spec
 from hetero_iac.values.names import expand_names
@@ -23,9 +24,15 @@ T = TypeVar("T")
 class Planning:
     def __init__(self, spec: Spec, lock: Lock, reallocation: Reallocation | None) -> None:
         self.spec = spec
-        self.previous = lock
-        self.locked = without(lock, reallocation.names) if reallocation else lock
-        """What has to stay where it is."""
+        self.renames = renames_of(spec)
+        self.previous = renamed(lock, self.renames)
+        """This is the stored lock, under the names that the spec has now."""
+        named = reallocation.names if reallocation else frozenset()
+        self.freed = named.union(map(self.renames.device, named), map(self.renames.fabric, named))
+        self.locked = without(self.previous, self.freed) if self.freed else self.previous
+        """These allocations have to stay where they are."""
+        self.move_causes: dict[Origin, str] = {}
+        """A planner says here why it could not keep what is locked, for the guard to quote."""
         self.allocated = Lock()
         self.shortfalls: list[Shortfall] = []
         self.switch_models = ModelCatalog("switches", SwitchModel, spec.catalog.switches)
@@ -33,7 +40,6 @@ class Planning:
         self.gpu_models = ModelCatalog("gpus", GpuModel, spec.catalog.gpus)
         self.fpga_models = ModelCatalog("fpgas", FpgaModel, spec.catalog.fpgas)
         self.dpu_models = ModelCatalog("dpus", DpuModel, spec.catalog.dpus)
-        self.freed = reallocation.names if reallocation else frozenset[str]()
         self._reallocation = reallocation
         self._declared: dict[tuple[str, str], Origin] = {}
         self._no_facts = DeviceFacts.model_construct()
@@ -41,12 +47,7 @@ class Planning:
         self.pins: dict[str, dict[str, Origin]] = defaultdict(dict)
         """By device: where each key of its `devices` entries stands."""
         self._gather_facts()
-        self.previous_names = {
-            name: previous
-            for pattern, facts in spec.devices.items()
-            if facts.renamed_from
-            for name, previous in zip(expand_names(pattern), facts.renamed_from, strict=False)
-        }
+        self.previous_names = {new: old for old, new in self.renames.devices.items()}
 
     @property
     def frees_all_that_must_move(self) -> bool:
@@ -55,9 +56,18 @@ class Planning:
     def record(self, shortfall: Shortfall) -> None:
         self.shortfalls.append(shortfall)
 
-    def record_move(self, scope: str, move: MustMove) -> None:
-        if move.names and not (self._reallocation and self._reallocation.permits_moves_in(scope)):
-            self.record(move)
+    def original_estate_name(self) -> str | None:
+        """Gives the estate's name before its first rename, or None if it has had no other."""
+        return self.previous.estate.get(self.spec.name) or self.spec.renamed_from
+
+    def original_fabric_name(self, name: str) -> str | None:
+        """Gives a fabric's name before its first rename, or None if it has had no other."""
+        fabric = self.spec.fabrics.get(name)
+        return self.previous.fabrics.get(name) or (fabric.renamed_from if fabric else None)
+
+    def fabric_order(self, name: str) -> tuple[str, str]:
+        """Fabrics take turns by this key, which neither reordering nor renaming them changes."""
+        return self.original_fabric_name(name) or name, name
 
     def model(self, shelf: ModelCatalog[E], kind: str, name: str, origin: Origin) -> E | None:
         model = shelf.get(name)

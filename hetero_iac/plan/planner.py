@@ -1,14 +1,18 @@
 """The steps of planning, in order."""
 
+from dataclasses import replace
+
 from hetero_iac.diagnostics.progress import stage
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops import place_desktops
 from hetero_iac.plan.dpus.profiles import ProfilePlanner
 from hetero_iac.plan.fabric import plan_fabrics
+from hetero_iac.plan.lock.guard import unannounced_moves
 from hetero_iac.plan.lock.records import Lock, Reallocation
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.nodes.groups import plan_nodes
 from hetero_iac.plan.nodes.scale_up import plan_domains
+from hetero_iac.plan.renames import rename_faults
 from hetero_iac.plan.schedulers.queues import QueuePlanner, plan_clusters
 from hetero_iac.spec.estate import Spec
 
@@ -18,14 +22,14 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
     with stage("Planning the nodes"):
         nodes, dpus = plan_nodes(planning)
     with stage("Cabling and numbering the fabrics"):
-        networks, switches, links = plan_fabrics(planning, nodes)
+        fabrics, switches, links = plan_fabrics(planning, nodes)
     # A device that could not be planned would make its `devices` entry look misspelt.
-    if len(networks) == len(spec.fabrics):
+    if len(fabrics) == len(spec.fabrics):
         names = {**switches, **dpus, **nodes}
         for name, pins in planning.pins.items():
             planning.exists(names, "device", name, pins["name"])
     profiles = {
-        each.name: each for each in ProfilePlanner(planning, nodes, networks, links).profiles()
+        each.name: each for each in ProfilePlanner(planning, nodes, fabrics, links).profiles()
     }
     with stage("Placing the desktops"):
         pools, desktops = place_desktops(planning, nodes)
@@ -34,9 +38,10 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
     queue_planner = QueuePlanner(planning, nodes, clusters)
     queues = queue_planner.queues()
     jobs = tuple(queue_planner.jobs(queues))
-    return Plan(
+    plan = Plan(
         spec=spec,
-        fabrics=networks,
+        original_name=planning.original_estate_name() or spec.name,
+        fabrics=fabrics,
         switches=switches,
         nodes=nodes,
         dpus=dpus,
@@ -51,3 +56,6 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
         lock=planning.allocated,
         shortfalls=tuple(planning.shortfalls),
     )
+    # What a faulty rename would move is only its consequence.
+    faults = list(rename_faults(spec, plan.devices)) or unannounced_moves(planning, plan)
+    return replace(plan, shortfalls=(*plan.shortfalls, *faults))

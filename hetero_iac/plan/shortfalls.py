@@ -5,7 +5,7 @@ None is compared or printed, and each method that a dataclass generates slows ev
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hetero_iac.catalog.gpus import GpuModel, Mode
 from hetero_iac.catalog.models import SwitchModel
@@ -149,13 +149,58 @@ class PoolTooSmall(Shortfall):
     """The `grow_to` that `needed` allows for."""
 
 
+Allocation = Literal[
+    "cable", "address", "AS number", "desktop", "seat", "identity", "node", "allocation"
+]
+
+
+class Rename(NamedTuple):
+    """A rename that the spec does not declare, and that would explain a move."""
+
+    kind: Literal["estate", "fabric", "device"]
+    old: str
+    new: str | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MustMove(Shortfall):
-    """Locked allocations that the spec no longer has room for."""
+    """The plan does not keep these locked allocations. Only the lock's guard records one."""
 
-    what: Literal["cable", "address", "AS number", "desktop", "node"]
+    what: Allocation
     names: Sequence[str]
-    cause: str
+    cause: str | None
+    rename: Rename | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PossibleRename(Shortfall):
+    """Hosts leave the lock, and others like them come, with nothing to say that they are one."""
+
+    old: Sequence[str]
+    new: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OldNameInUse(Shortfall):
+    kind: str
+    name: str
+    claimed_by: str | None
+    """This one is renamed from the same name. If None, something still has the name."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OldNamesMiscounted(Shortfall):
+    devices: int
+    old_names: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoSeatInService(Shortfall):
+    """Desktops that take turns need a host, and all of their pool's seats are on closed ones."""
+
+    pool: str
+    desktops: Sequence[str]
+    hosts: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,27 +2,86 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.diagnostics import Severity, counted, listed
+from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
+
+_NOUNS = {
+    "address": ("address", "addresses"),
+    "identity": ("desktop's identity", "desktops' identities"),
+}
 
 
 @rule(Severity.ERROR)
 def locked_must_move(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """The change cannot be made without moving cables, addresses or desktops that are locked.
 
-    Those are in use, so moving them takes a decision: `hetero-iac lock --reallocate`.
+    Those are in use, so moving them takes a decision: `hetero-iac lock --reallocate`. If the
+    estate, a fabric or a device only has a new name, give it `renamed_from`, and nothing moves.
     """
     for move in plan.shortfalls_of(shortfalls.MustMove):
-        plural = "addresses" if move.what == "address" else None
         hint = "undo it, or accept the moves with `hetero-iac lock --reallocate`"
-        if move.what == "cable":
+        if move.rename:
+            hint = f"{_rename_hint(move.rename)}; else {hint}"
+        elif move.what == "cable":
             hint += "; `grow_to` leaves room for growth ahead of time"
+        amount = counted(len(move.names), *_NOUNS.get(move.what, (move.what,)))
+        affected = f"affected: {listed(dict.fromkeys(move.names))}"
         yield Finding(
             move.origin,
-            f"this change moves {counted(len(move.names), move.what, plural)} that the lock holds",
+            f"this change moves {amount} that the lock holds",
             hint,
-            notes=(move.cause, f"affected: {listed(dict.fromkeys(move.names))}"),
+            notes=(move.cause, affected) if move.cause else (affected,),
+        )
+
+
+def _rename_hint(rename: shortfalls.Rename) -> str:
+    key = f"`renamed_from: {rename.old}`"
+    if rename.kind == "estate":
+        return f"if the estate was renamed, add {key} beside its `name`"
+    if rename.kind == "fabric":
+        return f"if the fabric was renamed, give {rename.new} {key}"
+    return f"if {rename.old} was renamed, give {rename.new or 'its new name'} {key} in `devices`"
+
+
+@rule(Severity.WARNING)
+def possible_rename(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """One change removes locked hosts and adds others that have the same interfaces.
+
+    New hosts get free ports and new addresses. If they are the old machines under new names, that
+    no longer matches their cables: give each `renamed_from` in `devices`, on the lock as it was.
+    """
+    for swap in plan.shortfalls_of(shortfalls.PossibleRename):
+        yield Finding(
+            swap.origin,
+            f"this change removes {listed(swap.old)}, and allocates afresh for {listed(swap.new)}",
+            "if that is a rename, keep the lock as it was, and add `renamed_from` in `devices`",
+        )
+
+
+@rule(Severity.ERROR)
+def invalid_rename(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A `renamed_from` does not say plainly whose allocations to keep.
+
+    Its old name is still in use or is claimed twice, or a range has another number of old names.
+    """
+    for clash in plan.shortfalls_of(shortfalls.OldNameInUse):
+        old = quoted(clash.name)
+        if clash.claimed_by:
+            message = f"{clash.claimed_by} is already renamed from {old}"
+            yield Finding(clash.origin, message, "keep one of the two keys")
+        else:
+            yield Finding(
+                clash.origin,
+                f"the spec still has the {clash.kind} {old}",
+                "to use the name again, first lock and apply the rename, then remove the key",
+            )
+    for short in plan.shortfalls_of(shortfalls.OldNamesMiscounted):
+        yield Finding(
+            short.origin,
+            f"this entry is for {counted(short.devices, 'device')}, "
+            f"and `renamed_from` has {counted(short.old_names, 'name')}",
+            "give one old name for each device, in the same order",
         )

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from hetero_iac.diagnostics import SpecError
 from hetero_iac.plan.document import plan_document
+from hetero_iac.review.whatif import what_if
 from tests.support.needs import EXAMPLES
 from tests.support.specs import boards, desktops, whole
 from tests.support.workspace import Workspace, edited
@@ -348,3 +349,36 @@ def test_following_a_refusals_hints_works(workspace, hosts, spare, counts):
         fits(workspace, spec(hosts + more, *counts)),
         fits(workspace, spec(hosts + more - 1, *counts)),
     ) == (True, False)
+
+
+@pytest.mark.parametrize("state", ["failed", "maintenance"])
+def test_new_desktops_that_take_turns_go_only_to_hosts_in_service(workspace, state):
+    def spec(count, seats, **devices):
+        settings = {"concurrent": seats, "persistent": True}
+        return desktops(boards("A10"), 2, p=(count, whole("A10"), settings)) | {"devices": devices}
+
+    workspace.lock(spec(2, 1))
+    error = workspace.error(spec(4, 1, h1={"state": state}))
+    assert (error.rule, error.hint) == ("no-seat-in-service", "raise `concurrent`")
+    plan = workspace.lock(spec(4, 2, h1={"state": state}))
+    assert [desktop.host for desktop in plan.desktops] == ["h1", "h1", "h2", "h2"]
+
+
+def test_desktops_that_take_turns_are_drained_only_to_hosts_in_service(workspace):
+    storage = {"storage": {"path": "/srv/vdi", "shared": True}}
+    settings = {"concurrent": 3, "persistent": True}
+    spec = desktops(boards("T4"), 3, hypervisor=storage, p=(12, "T4-4Q", settings))
+    workspace.lock(spec)
+    plan = workspace.lock(edited(spec, {"devices.h2.state": "failed"}), reallocate=["h1"])
+    assert Counter(desktop.host for desktop in plan.desktops) == {"h2": 4, "h3": 8}
+
+
+@pytest.mark.parametrize("path", ["/srv/vdi/", "/srv//vdi", "/srv/./vdi"])
+def test_shared_storage_is_the_same_however_its_path_is_spelt(workspace, path):
+    storage = {"storage": {"path": "/srv/vdi", "shared": True}}
+    spec = desktops(hypervisor=storage, p=(2, None, {"persistent": True}))
+    workspace.lock(spec)
+    other = edited(spec["nodes"]["h"], {"hosts": "g1", "hypervisor.storage.path": path})
+    spec = edited(spec, {"nodes.g": other, "desktop_pools.p.nodes": ["h", "g"]})
+    assert what_if(workspace.plan(spec), ["h1"]).stranded == []
+    assert len(workspace.lock(reallocate=["h1"]).desktops_on("g1")) == 2

@@ -18,8 +18,8 @@ def severities(checked):
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.rglob("*.lock")), ids=lambda path: path.name)
 def test_a_lock_reads_back_to_the_same_text(path):
-    lock, faults = read_lock(path.read_text(), path.name)
-    assert (lock_text(lock), faults) == (path.read_text(), [])
+    reading = read_lock(path.read_text(), path.name)
+    assert (lock_text(reading.lock), reading.faults) == (path.read_text(), [])
 
 
 def test_missing_and_stale_locks(workspace, lock):

@@ -136,5 +136,11 @@ LOCKED_DESKTOP_CASES = [
         {"devices.h1.state": "maintenance", f"{P}.count": 2},
         "devices.h1.state",
     ),
+    (
+        "no-seat-in-service",
+        edited(TURNS, {f"{P}.concurrent": 1}),
+        {"devices.h1.state": "failed", f"{P}.count": 9},
+        f"{P}.concurrent",
+    ),
     ("seats-out-of-reach", TURNS, {f"{P}.concurrent": 2}, f"{P}.concurrent"),
 ]

@@ -116,6 +116,22 @@ CASES = [
         {"devices.compute-spine-01.state": "failed"},
         "devices.compute-spine-01.state",
     ),
+    ("invalid-rename", SMALL, {"renamed_from": "test"}, "renamed_from"),
+    ("invalid-rename", SMALL, {f"{F}.renamed_from": "f"}, f"{F}.renamed_from"),
+    ("invalid-rename", SMALL, {"devices.n1.renamed_from": "n2"}, "devices.n1.renamed_from"),
+    (
+        "invalid-rename",
+        edited(SMALL, {"nodes.g.nics.f.dpu": "d", "dpus.d.model": "B3220"}),
+        {"devices.n1.renamed_from": "n2-dpu"},
+        "devices.n1.renamed_from",
+    ),
+    ("invalid-rename", SMALL, {"devices.n1.renamed_from": "m[1-2]"}, "devices.n1.renamed_from"),
+    (
+        "invalid-rename",
+        SMALL,
+        {"devices.n1.renamed_from": "m", "devices.n2.renamed_from": "m"},
+        "devices.n2.renamed_from",
+    ),
     ("too-few-nics", DGX, {"nodes.g.nics.f.count": 9}, "nodes.g.nics.f.count"),
     ("too-few-racks", DGX, {"nodes.g.per_rack": 3}, "nodes.g.racks"),
     ("rack-units-exceeded", DGX, {"racks.r1.units": 31}, "nodes.g.racks"),
@@ -305,6 +321,7 @@ CASES = [
 # Here the quiet spec is locked first.
 TWO_HOSTS = edited(LAB, {"nodes.vdi.hosts": "vdi[1-2]"})
 LOCKED_CASES = [
+    ("possible-rename", SMALL, {"nodes.g.hosts": "n1, other"}, "nodes.g.hosts"),
     ("locked-must-move", SMALL, {f"{F}.rails": 1}, F),
     ("locked-must-move", SMALL, {f"{F}.leaf.reserved_ports": ["swp1"]}, F),
     ("locked-must-move", SMALL, {f"{F}.addresses.hosts": "198.18.64.0/24"}, f"{F}.addresses.hosts"),

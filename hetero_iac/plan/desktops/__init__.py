@@ -1,7 +1,6 @@
 """Desktops: which host runs each, on which GPU, as which type."""
 
 from collections.abc import Iterator, Mapping
-from uuid import UUID, uuid5
 
 import networkx as nx
 
@@ -9,13 +8,7 @@ from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.placement import Placement
 from hetero_iac.plan.desktops.pools import Pool, pools_of
 from hetero_iac.plan.model import Desktop, Node, PoolPlan, Seat
-
-# Every desktop's UUID and MAC address derive from this: it can never change.
-_NAMESPACE = UUID("b0f1a8a4-6f0e-5d0c-9d57-2c6c1e0f7a31")
-
-
-def stable_uuid(estate: str, name: str) -> UUID:
-    return uuid5(_NAMESPACE, f"{estate}/{name}")
+from hetero_iac.plan.model.desktops import stable_uuid
 
 
 def place_desktops(
@@ -30,6 +23,8 @@ def place_desktops(
     for neighbours in _sharing_hosts(pools):
         seats |= Placement(planning, nodes, neighbours).seats()
     planning.allocated.desktops = {name: seat.as_locked() for name, seat in seats.items()}
+    if seats:
+        planning.allocated.estate[planning.spec.name] = planning.original_estate_name()
     plans = {
         pool.name: PoolPlan(
             pool.name,
@@ -59,7 +54,7 @@ def _sharing_hosts(pools: list[Pool]) -> Iterator[list[Pool]]:
 
 
 def _desktop(planning: Planning, name: str, pool: Pool, seat: Seat) -> Desktop:
-    identity = stable_uuid(planning.spec.name, name)
+    identity = stable_uuid(planning.original_estate_name() or planning.spec.name, name)
     uuid, mac = str(identity), f"52:{identity.bytes[:5].hex(':')}"  # unicast, locally administered
     if pin := planning.spec.desktops.get(name):
         uuid, mac = pin.uuid or uuid, pin.mac or mac

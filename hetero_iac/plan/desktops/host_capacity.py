@@ -1,6 +1,7 @@
 """What a host has left, and what is asked of hosts."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
@@ -75,6 +76,16 @@ class HostCapacity:
         self.memory -= charge
         self.vcpus -= demand.vcpus
         return True
+
+
+def hosts_by_disk_store(
+    nodes: Mapping[str, Node], hosts: Iterable[str]
+) -> dict[Hashable, frozenset[str]]:
+    """Groups hosts into those between which a persistent desktop can move with its disk."""
+    groups = defaultdict(set)
+    for host in hosts:
+        groups[nodes[host].disk_store].add(host)
+    return {store: frozenset(names) for store, names in groups.items()}
 
 
 Rooms = Mapping[str, HostCapacity]

@@ -2,16 +2,17 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cache
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.capacity import Capacity
-from hetero_iac.plan.desktops.host_capacity import HostCapacity
+from hetero_iac.plan.desktops.host_capacity import HostCapacity, hosts_by_disk_store
 from hetero_iac.plan.desktops.pools import Pool
 from hetero_iac.plan.desktops.seating import Unit, seat_all
 from hetero_iac.plan.lock.records import LockedSeat, token
 from hetero_iac.plan.model import Node, Seat
-from hetero_iac.plan.shortfalls import DiskStaysBehind, HeldInPlace, MustMove, PinDoesNotFit
+from hetero_iac.plan.shortfalls import DiskStaysBehind, HeldInPlace, NoSeatInService, PinDoesNotFit
 from hetero_iac.spec.estate import State
 
 
@@ -22,7 +23,8 @@ class Placement:
         self._hosts = [nodes[host] for host in hosts]
         self._closed = {node.name for node in self._hosts if node.state is not State.ACTIVE}
         self._closed |= planning.freed & set(hosts)  # naming a host drains it
-        self._locked = dict(planning.locked.desktops)
+        self._hosts_by_store: dict[str, dict[Hashable, frozenset[str]]] = {}
+        self._locked = planning.locked.desktops
         if planning.frees_all_that_must_move:
             draining = {name for name in self._closed if nodes[name].state is State.MAINTENANCE}
             self._locked = {
@@ -45,7 +47,6 @@ class Placement:
         for pool in self._pools:
             if pool.spec.concurrent:
                 seats |= self._hosts_for_turns(pool, seats)
-            self._record_moves(pool, seats)
             self._remember_moved_disks(pool, seats)
         return seats
 
@@ -60,7 +61,7 @@ class Placement:
             yield self._unit(pool, name, self._locked.get(desktop if is_new else name), None)
 
     def _unit(
-        self, pool: Pool, name: str, locked: LockedSeat | None, bound_to: tuple[str, ...] | None
+        self, pool: Pool, name: str, locked: LockedSeat | None, bound_to: frozenset[str] | None
     ) -> Unit:
         options = pool.demand.options
         if not locked or locked.host not in (options if bound_to is None else bound_to):
@@ -73,14 +74,14 @@ class Placement:
                 seat = Seat(locked.host, locked.gpu, share, locked.start)
         return Unit(name, pool.demand, seat if seat.share else Seat(locked.host), bound_to)
 
-    def _bound_to(self, pool: Pool, name: str) -> tuple[str, ...] | None:
-        """The hosts that its pin and its disk allow. None if any does, or the two cannot be met."""
+    def _bound_to(self, pool: Pool, name: str) -> frozenset[str] | None:
+        """Gives the hosts that a desktop's pin and disk allow. None if any does, or they clash."""
         planning, options = self._planning, pool.demand.options
         hosts = None
         if pool.spec.persistent and (before := planning.previous.desktops.get(name)):
-            hosts = tuple(host for host in options if self._same_disks(host, before.host))
+            hosts = self._hosts_with_disks_of(pool, before.host)
             kept = name in self._locked and before.host in hosts
-            if not kept and set(hosts) <= self._closed:
+            if not kept and hosts <= self._closed:
                 planning.record(DiskStaysBehind(("desktop_pools", pool.name), name, before.host))
                 return None
         pin, origin = planning.spec.desktops.get(name), ("desktops", name, "host")
@@ -91,33 +92,39 @@ class Placement:
         elif hosts is not None and pin.host not in hosts:
             planning.record(DiskStaysBehind(origin, name, planning.previous.desktops[name].host))
         else:
-            return (pin.host,)
+            return frozenset({pin.host})
         return hosts
 
-    def _same_disks(self, host: str, other: str) -> bool:
-        if host == other:
-            return True
-        ours = self._nodes[host].hypervisor
-        theirs = self._nodes[other].hypervisor if other in self._nodes else None
-        return bool(ours and theirs and ours.storage.shared and ours.storage == theirs.storage)
+    def _hosts_with_disks_of(self, pool: Pool, host: str) -> frozenset[str]:
+        if pool.name not in self._hosts_by_store:
+            self._hosts_by_store[pool.name] = hosts_by_disk_store(self._nodes, pool.demand.options)
+        store = self._nodes[host].disk_store if host in self._nodes else None
+        return self._hosts_by_store[pool.name].get(store, frozenset())
 
     def _hosts_for_turns(self, pool: Pool, seats: Mapping[str, Seat]) -> dict[str, Seat]:
-        """Desktops that take turns go to hosts in proportion to the pool's seats there."""
+        """Desktops that take turns go to hosts in service, in proportion to the seats there."""
         capacity = Counter(seats[unit].host for unit in pool.units)
+        open_hosts = [host for host in capacity if host not in self._closed]
+        open_among = cache(lambda allowed: sorted(allowed.intersection(open_hosts)))
         hosts, waiting = {}, []
         for name in pool.desktops:
             bound_to, locked = self._bound_to(pool, name), self._locked.get(name)
-            allowed = [host for host in bound_to or capacity if host in capacity]
-            if locked and locked.host in allowed:
+            pin = self._planning.spec.desktops.get(name)
+            if locked and locked.host in capacity and locked.host in (bound_to or capacity):
                 hosts[name] = locked.host
             elif bound_to is None:
                 waiting.append(name)
-            elif allowed:
+            elif pin and pin.host in bound_to and pin.host in capacity:
+                hosts[name] = pin.host
+            elif allowed := open_among(bound_to):
                 hosts[name] = allowed[len(hosts) % len(allowed)]
             else:
-                self._record_stuck(pool, name, bound_to[0])
+                self._record_stuck(pool, name, min(bound_to))
+        if waiting and not open_hosts:
+            origin = ("desktop_pools", pool.name, "concurrent")
+            self._planning.record(NoSeatInService(origin, pool.name, waiting, sorted(capacity)))
+            waiting = []
         load = Counter(hosts.values())
-        open_hosts = [host for host in capacity if host not in self._closed] or list(capacity)
         emptiest = sorted((load[host] / capacity[host], host) for host in open_hosts)
         for name in waiting:
             host = hosts[name] = emptiest[0][1]
@@ -132,23 +139,6 @@ class Placement:
             )
         else:
             self._planning.record(DiskStaysBehind(("desktop_pools", pool.name), name, host))
-
-    def _record_moves(self, pool: Pool, seats: Mapping[str, Seat]) -> None:
-        moved = []
-        for name in pool.desktops:
-            pin = self._planning.spec.desktops.get(name)
-            if name not in seats or not (was := self._locked.get(name)):
-                continue
-            now = seats[name].as_locked()
-            if now.host != was.host:
-                moved += [] if pin and pin.host == now.host else [name]
-            elif (now.model == was.model and now.gpu != was.gpu) or (
-                now.type == was.type and None not in (now.start, was.start) and now != was
-            ):
-                moved.append(name)
-        cause = "they no longer fit where they are, or they are in the way of others"
-        move = MustMove(("desktop_pools", pool.name), "desktop", moved, cause)
-        self._planning.record_move(pool.name, move)
 
     def _remember_moved_disks(self, pool: Pool, seats: Mapping[str, Seat]) -> None:
         """So that a new host that does not find the disk fails, and makes no blank one."""

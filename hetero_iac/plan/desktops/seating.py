@@ -21,7 +21,7 @@ class Unit(NamedTuple):
     demand: Demand
     locked: Seat | None
     """Without a share if only its host still suits."""
-    bound_to: tuple[str, ...] | None
+    bound_to: frozenset[str] | None
     """The only hosts that it can be on, because of a pin or its disk."""
 
 
@@ -58,20 +58,20 @@ def _attempt(
 ) -> dict[str, Seat] | None:
     rooms = {name: room.copy() for name, room in empty.items()}
     seats: dict[str, Seat] = {}
-    waiting: dict[tuple[Demand, tuple[str, ...] | None], list[Unit]] = defaultdict(list)
+    waiting: dict[tuple[Demand, frozenset[str] | None], list[Unit]] = defaultdict(list)
     for unit in sorted(units, key=lambda unit: unit.bound_to is None):
         locked, hosts = unit.locked, unit.bound_to
         if locked and _spot(locked) not in vacated and _stays(rooms[locked.host], unit, locked):
             seats[unit.name] = locked
             continue
         if locked and same_host:
-            hosts = (locked.host,)
+            hosts = frozenset({locked.host})
         waiting[unit.demand, hosts].append(unit)
     groups = {}
     for (demand, hosts), members in waiting.items():
         options = {
             host: demand.options[host]
-            for host in (demand.options if hosts is None else hosts)
+            for host in (demand.options if hosts is None else sorted(hosts))
             if host not in closed or all(m.locked and m.locked.host == host for m in members)
         }
         groups[replace(demand, count=len(members), options=options)] = members

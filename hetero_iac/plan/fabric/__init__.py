@@ -16,6 +16,8 @@ def plan_fabrics(
 ) -> tuple[dict[str, PlannedFabric], dict[str, Switch], tuple[Link, ...]]:
     fabrics: list[Wired] = []
     for name in planning.spec.fabrics:
+        if original_name := planning.original_fabric_name(name):
+            planning.allocated.fabrics[name] = original_name
         if not (design := design_of(planning, name, nodes)):
             continue
         wired = wire(design) if design.spec.cables is None else follow_cable_list(design)

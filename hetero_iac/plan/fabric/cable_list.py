@@ -10,6 +10,7 @@ from networkx.utils import UnionFind
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired, port_examples
+from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
 from hetero_iac.plan.model.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.shortfalls import (
@@ -160,18 +161,39 @@ class _Reader:
 
 
 def _settle_splits(design: Design, rows: list[_Row]) -> None:
-    """Choose how each cage is split: the least way that suits all its cables and their peers."""
+    """Chooses for each cage a split that suits all its cables: the locked one, else the least."""
     cages = defaultdict(list)
+    locked_splits, kept_splits = _locked_splits(design.planning.locked), {}
     for row in rows:
         for plug, peer in ((row.lower, row.upper), (row.upper, row.lower)):
             if plug.switch and plug.readings:
                 wanted = frozenset({row.cable.lanes}) if row.cable.lanes else peer.lanes(row.speed)
-                cages[plug.device, plug.readings[0].cage].append((plug, row.speed, wanted))
-    for (_, cage), uses in cages.items():
-        _settle_cage(design, cage, uses)
+                cage = plug.readings[0].cage
+                cages[plug.device, cage].append((plug, row.speed, wanted))
+                far_device = peer.nic.host if peer.nic else peer.device
+                if ways := locked_splits.get((plug.device, cage, far_device)):
+                    kept_splits[plug.device, cage] = ways
+    for (switch, cage), uses in cages.items():
+        _settle_cage(design, cage, uses, kept_splits.get((switch, cage)))
 
 
-def _settle_cage(design: Design, cage: int, uses: list[tuple[_Plug, int, frozenset[int]]]) -> None:
+def _locked_splits(lock: Lock) -> dict[tuple[str, int, str], int]:
+    """Gives the ways that a cage is split, by its switch, its number and a device cabled to it."""
+    splits = {
+        (nic.leaf, nic.port.cage, host): nic.port.ways for (host, _), nic in lock.nics.items()
+    }
+    for (lower, port), link in lock.links.items():
+        splits[lower, port.cage, link.upper] = port.ways
+        splits[link.upper, link.port.cage, lower] = link.port.ways
+    return splits
+
+
+def _settle_cage(
+    design: Design,
+    cage: int,
+    uses: list[tuple[_Plug, int, frozenset[int]]],
+    locked_ways: int | None,
+) -> None:
     switch = uses[0][0].switch
     assert switch
     panel = switch.panel
@@ -189,9 +211,9 @@ def _settle_cage(design: Design, cage: int, uses: list[tuple[_Plug, int, frozens
         ports = list(dict.fromkeys(plug.port for plug in plugs))
         design.planning.record(CageConflict(plugs[-1].origin, switch.name, ports, plugs[0].origin))
 
-    def merit(ways: int) -> tuple[bool, bool, int]:
+    def merit(ways: int) -> tuple[bool, bool, bool, int]:
         agrees = all(panel.lanes(cage, ways, speed) & wanted for _, speed, wanted in uses)
-        return agrees, not panel.splits(cage)[ways].restricted, -ways
+        return agrees, ways == locked_ways, not panel.splits(cage)[ways].restricted, -ways
 
     best = max(shared, key=merit, default=None)
     for plug, _, _ in uses:

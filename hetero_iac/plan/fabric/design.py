@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from hetero_iac.catalog import platform
@@ -99,7 +100,16 @@ class Design:
         return lengths.uplinks if role is Role.LEAF else lengths.hosts
 
     def generated_names(self, role: Role) -> Iterator[str]:
-        return (f"{self.name}-{role}-{number:02}" for number in range(1, 1 << 30))
+        """Switches are reached by their names, so those outlast a rename of the fabric."""
+        prefix = f"{self.name}-{role}-"
+        original = self.planning.original_fabric_name(self.name)
+        # Once the tier's switches have been renamed too, new ones follow them.
+        if original and not any(
+            name.startswith(prefix) for name in self.planning.previous.switches
+        ):
+            prefix = f"{original}-{role}-"
+        names = (f"{prefix}{number:02}" for number in count(1))
+        return map(self.planning.renames.device, names)
 
     def panel(self, model: SwitchModel, os: Os | None) -> Panel:
         # A missing or impossible OS is a rule's business; planning goes on with one that exists.

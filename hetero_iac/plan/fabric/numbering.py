@@ -11,15 +11,15 @@ from hetero_iac.plan.fabric.design import Wired
 from hetero_iac.plan.fabric.external import plan_peers
 from hetero_iac.plan.fabric.pools import NumberSpace
 from hetero_iac.plan.fabric.qos import class_table
-from hetero_iac.plan.model import PlannedFabric
-from hetero_iac.plan.shortfalls import MustMove, PoolTooSmall
+from hetero_iac.plan.lock.records import Lock
+from hetero_iac.plan.model import Link, PlannedFabric, Switch
+from hetero_iac.plan.shortfalls import PoolTooSmall
 from hetero_iac.spec.fabric import Peering, Transport
 from hetero_iac.values.network import LinkAddresses, span_of, summarize
 
 
 class _Holder(NamedTuple):
     key: Hashable
-    name: str
     pinned: int | None
     locked: int | None
     shares_with: Hashable = None
@@ -65,8 +65,9 @@ def number(planning: Planning, fabrics: list[Wired]) -> dict[str, PlannedFabric]
                 addresses.reserve(peer.address, 2)
     for demand in demands.values():
         _keep(planning, demand)
-    # By name, so that the order of the spec does not decide between fabrics that share a range.
-    for _, demand in sorted(demands.items()):
+    # The order decides between fabrics that share a range.
+    for name, pool in sorted(demands, key=lambda key: (planning.fabric_order(key[0]), key[1])):
+        demand = demands[name, pool]
         _allocate(planning, demand)
         _apply(demand)
     for name, space in (("asn", asns), ("address", addresses)):
@@ -79,12 +80,12 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
     lock, pools = design.planning.locked, design.spec.addresses
     switches = fabric.switches.values()
     holders = [
-        _Holder(switch.name, switch.name, switch.asn, lock.asns.get(switch.name), switch.asn_group)
+        _Holder(switch.name, switch.asn, lock.asns.get(switch.name), switch.asn_group)
         for switch in switches
     ]
     yield _Demand(fabric, "asns", asns, [design.spec.asns], 1, holders, headroom.asns)
     holders = [
-        _Holder(switch.name, switch.name, switch.loopback, lock.loopbacks.get(switch.name))
+        _Holder(switch.name, switch.loopback, lock.loopbacks.get(switch.name))
         for switch in switches
     ]
     spans = [span_of(prefix) for prefix in pools.loopbacks]
@@ -96,20 +97,29 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
         if link.nic:
             nic = design.locked_nics.get((link.nic.host, link.nic.interface))
             kept = nic.address if nic else None
-            hosts.append(_Holder(index, link.nic.host, link.a_address, kept))
+            hosts.append(_Holder(index, link.a_address, kept))
         elif numbered or link.a_address is not None:
-            was = lock.links.get((link.a.device, link.a.position)) if link.a.position else None
-            kept = was.address if was and was.upper == link.b.device else None
-            uplinks.append(_Holder(index, link.a.device, link.a_address, kept))
+            kept = _locked_address(lock, fabric.switches[link.a.device], link)
+            uplinks.append(_Holder(index, link.a_address, kept))
     spans = [span_of(prefix) for prefix in pools.hosts]
     yield _Demand(fabric, "hosts", addresses, spans, 2, hosts, headroom.nics)
     spans = [span_of(prefix) for prefix in pools.links]
     yield _Demand(fabric, "links", addresses, spans, 2, uplinks, headroom.uplinks * numbered)
 
 
+def _locked_address(lock: Lock, lower: Switch, link: Link) -> int | None:
+    """A cable that keeps its port's name keeps its address, even if the cage is split anew."""
+    if not (port := link.a.position):
+        return None
+    was = lock.links.get((lower.name, port))
+    if not was:
+        namesakes = (lock.links.get((lower.name, other)) for other in lower.panel.namesakes(port))
+        was = next(filter(None, namesakes), None)
+    return was.address if was and was.upper == link.b.device else None
+
+
 def _keep(planning: Planning, demand: _Demand) -> None:
     pinned = {holder.pinned for holder in demand.holders}
-    strays = []
     for holder in demand.holders:
         value = holder.pinned
         if value is None and holder.locked is not None:
@@ -117,18 +127,10 @@ def _keep(planning: Planning, demand: _Demand) -> None:
             if demand.holds(holder.locked) or (holder.shares_with and holder.locked in pinned):
                 value = holder.locked
             else:
-                strays.append(holder.name)
+                planning.move_causes[demand.origin] = f"they lie outside `{demand.pool}`"
         if value is not None:
             demand.values[holder.key] = value
             demand.space.reserve(value, demand.width)
-    if demand.spans:
-        move = MustMove(
-            demand.origin,
-            "AS number" if demand.pool == "asns" else "address",
-            strays,
-            f"they lie outside `{demand.pool}`",
-        )
-        planning.record_move(demand.fabric.design.name, move)
 
 
 def _allocate(planning: Planning, demand: _Demand) -> None:

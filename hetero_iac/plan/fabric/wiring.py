@@ -12,7 +12,7 @@ from hetero_iac.plan.fabric.sizing import Shape, Sizer, UnbuildableError, divide
 from hetero_iac.plan.lock.records import Place
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
 from hetero_iac.plan.model.front_panel import Panel, Port, PortMap
-from hetero_iac.plan.shortfalls import MustMove, OutOfPorts
+from hetero_iac.plan.shortfalls import OutOfPorts
 
 # The lock's word for each of a shape's sizes. It has always called a core group a plane.
 _LOCK_WORDS = {size: size.replace("_", "-") for size in Shape._fields} | {
@@ -34,7 +34,7 @@ class _Cable:
 class _Attempt(NamedTuple):
     wired: Wired
     shape: Shape
-    moved: list[str]
+    moves: int
 
 
 def wire(design: Design) -> Wired | None:
@@ -53,26 +53,23 @@ def wire(design: Design) -> Wired | None:
             if not sizes and not attempts:
                 planning.record(error.shortfall)
                 return None
-        if attempts and not attempts[-1].moved:
+        if attempts and not attempts[-1].moves:
             break
-    wired, shape, moved = min(attempts, key=lambda attempt: len(attempt.moved))
-    move = MustMove(design.origin, "cable", moved, _cause(locked, shape))
-    planning.record_move(design.name, move)
+    wired, shape, _ = min(attempts, key=lambda attempt: attempt.moves)
+    if changes := _changes_of_shape(locked, shape):
+        planning.move_causes[design.origin] = f"the fabric has to change shape: {changes}"
     for dimension, size in shape._asdict().items():
         if size:
             planning.allocated.sizes[design.name, _LOCK_WORDS[dimension]] = size
     return wired
 
 
-def _cause(locked: Mapping[str, int], shape: Shape) -> str:
-    changes = [
+def _changes_of_shape(locked: Mapping[str, int], shape: Shape) -> str:
+    return ", ".join(
         f"{dimension.replace('_', ' ')} {locked[dimension]} to {size}"
         for dimension, size in shape._asdict().items()
         if locked.get(dimension, size) != size
-    ]
-    if changes:
-        return f"the fabric has to change shape: {', '.join(changes)}"
-    return "their ports, rails or switches no longer suit the spec"
+    )
 
 
 def _attempt(design: Design, sizer: Sizer, sizes: Mapping[str, int]) -> _Attempt:
@@ -89,7 +86,7 @@ def _attempt(design: Design, sizer: Sizer, sizes: Mapping[str, int]) -> _Attempt
     links = list(_links(design, cables))
     headroom = _headroom(design, sizer, shape, groups)
     return _Attempt(
-        Wired(design, switches, links, headroom), shape, _moved(design, switches, links)
+        Wired(design, switches, links, headroom), shape, _count_moves(design, switches, links)
     )
 
 
@@ -205,23 +202,23 @@ def _links(design: Design, cables: list[_Cable]) -> Iterator[Link]:
         )
 
 
-def _moved(design: Design, switches: Mapping[str, Switch], links: list[Link]) -> list[str]:
-    """The lower end of each locked cable that would go elsewhere, though both its ends remain."""
+def _count_moves(design: Design, switches: Mapping[str, Switch], links: list[Link]) -> int:
+    """Counts the locked cables that an attempt would move, by which attempts are compared."""
     if not design.locked_nics and not design.planning.locked.links:
-        return []
-    moved, uplinks = [], {}
+        return 0
+    moves, uplinks = 0, {}
     for link in links:
         if not link.nic:
             uplinks[link.a.device, link.a.position] = link.b.device, link.b.position
             continue
         locked = design.locked_nics.get((link.nic.host, link.nic.interface))
         if locked and (locked.leaf, locked.port) != (link.b.device, link.b.position):
-            moved.append(link.nic.host)
+            moves += 1
     for (lower, port), was in design.planning.locked.links.items():
         both_remain = lower in switches and was.upper in switches
         if both_remain and uplinks.get((lower, port)) != (was.upper, was.port):
-            moved.append(lower)
-    return moved
+            moves += 1
+    return moves
 
 
 def _headroom(design: Design, sizer: Sizer, shape: Shape, groups: list[int]) -> Headroom:

@@ -2,11 +2,19 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
-from hetero_iac.plan.lock.records import Lock, LockedLink, LockedNic, LockedSeat, LockedSwitch
+from hetero_iac.plan.lock.records import (
+    Lock,
+    LockedLink,
+    LockedNic,
+    LockedSeat,
+    LockedSwitch,
+    Renames,
+)
 from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.values.names import check_name
 from hetero_iac.values.network import address_text, link_span, parse_address, parse_asn
@@ -44,6 +52,45 @@ class RecordKind(ABC, Generic[K, V]):
         """Lists the names by which `lock --reallocate` frees the record."""
         return ()
 
+    def renamed(self, key: K, value: V, renames: Renames) -> tuple[K, V]:
+        """Gives the record under the new names of whatever it mentions."""
+        return key, value
+
+
+class _Estate(RecordKind[str, str | None]):
+    word, table = "estate", "estate"
+
+    def write(self, key: str, value: str | None) -> str:
+        return f"{key} {value}" if value else key
+
+    def read(self, words: list[str]) -> tuple[str, str | None]:
+        match words:
+            case [name]:
+                return check_name(name), None
+            case [name, original_name]:
+                return check_name(name), check_name(original_name)
+        raise ValueError
+
+    def claims(self, key: str, value: str | None) -> Iterable[Hashable]:
+        return (self.word,)
+
+    def renamed(self, key: str, value: str | None, renames: Renames) -> tuple[str, str | None]:
+        return (renames.estate[key], value or key) if key in renames.estate else (key, value)
+
+
+class _Fabric(RecordKind[str, str]):
+    word, table = "fabric", "fabrics"
+
+    def write(self, key: str, value: str) -> str:
+        return f"{key} {value}"
+
+    def read(self, words: list[str]) -> tuple[str, str]:
+        name, original_name = words
+        return name, check_name(original_name)
+
+    def renamed(self, key: str, value: str, renames: Renames) -> tuple[str, str]:
+        return renames.fabric(key), value
+
 
 class _Size(RecordKind[tuple[str, str], int]):
     word, table = "size", "sizes"
@@ -62,12 +109,21 @@ class _Size(RecordKind[tuple[str, str], int]):
         fabric, _ = key
         return (fabric,)
 
+    def renamed(
+        self, key: tuple[str, str], value: int, renames: Renames
+    ) -> tuple[tuple[str, str], int]:
+        fabric, dimension = key
+        return (renames.fabric(fabric), dimension), value
+
 
 class _DeviceKind(RecordKind[str, V]):
     """A device has at most one record of such a kind, under its name."""
 
     def owners(self, key: str, value: V) -> Iterable[str]:
         return (key,)
+
+    def renamed(self, key: str, value: V, renames: Renames) -> tuple[str, V]:
+        return renames.device(key), value
 
 
 class _Switch(_DeviceKind[LockedSwitch]):
@@ -86,6 +142,9 @@ class _Switch(_DeviceKind[LockedSwitch]):
 
     def claims(self, key: str, value: LockedSwitch) -> Iterable[Hashable]:
         return (self.word, key), value
+
+    def renamed(self, key: str, value: LockedSwitch, renames: Renames) -> tuple[str, LockedSwitch]:
+        return renames.device(key), replace(value, fabric=renames.fabric(value.fabric))
 
 
 class _Asn(_DeviceKind[int]):
@@ -149,6 +208,13 @@ class _Nic(RecordKind[tuple[str, str], LockedNic]):
         host, _ = key
         return host, value.leaf
 
+    def renamed(
+        self, key: tuple[str, str], value: LockedNic, renames: Renames
+    ) -> tuple[tuple[str, str], LockedNic]:
+        host, interface = key
+        nic = replace(value, fabric=renames.fabric(value.fabric), leaf=renames.device(value.leaf))
+        return (renames.device(host), interface), nic
+
 
 class _Link(RecordKind[tuple[str, Port], LockedLink]):
     word, table = "link", "links"
@@ -170,6 +236,12 @@ class _Link(RecordKind[tuple[str, Port], LockedLink]):
         lower, _ = key
         return lower, value.upper
 
+    def renamed(
+        self, key: tuple[str, Port], value: LockedLink, renames: Renames
+    ) -> tuple[tuple[str, Port], LockedLink]:
+        lower, port = key
+        return (renames.device(lower), port), replace(value, upper=renames.device(value.upper))
+
 
 class _Desktop(RecordKind[str, LockedSeat]):
     word, table = "desktop", "desktops"
@@ -190,6 +262,9 @@ class _Desktop(RecordKind[str, LockedSeat]):
 
     def owners(self, key: str, value: LockedSeat) -> Iterable[str]:
         return key, value.host
+
+    def renamed(self, key: str, value: LockedSeat, renames: Renames) -> tuple[str, LockedSeat]:
+        return key, replace(value, host=renames.device(value.host))
 
 
 class _Moved(RecordKind[str, None]):
@@ -220,6 +295,8 @@ class _Mark(RecordKind[tuple[str, int], None]):
 
 
 _ALL: tuple[RecordKind[Any, Any], ...] = (
+    _Estate(),
+    _Fabric(),
     _Size(),
     _Switch(),
     _Asn(),
@@ -232,28 +309,6 @@ _ALL: tuple[RecordKind[Any, Any], ...] = (
     _Mark(),
 )
 KINDS = {kind.word: kind for kind in _ALL}
-
-
-def owners_in(lock: Lock) -> set[str]:
-    """Lists the devices, desktops and fabrics whose records `without` can free."""
-    return {
-        owner
-        for kind in KINDS.values()
-        for key, value in kind.records(lock).items()
-        for owner in kind.owners(key, value)
-    }
-
-
-def without(lock: Lock, names: Collection[str]) -> Lock:
-    """Gives the lock less the records of these devices or desktops, and these fabrics' sizes."""
-    freed, rest = frozenset(names), Lock()
-    for kind in KINDS.values():
-        kind.records(rest).update(
-            (key, value)
-            for key, value in kind.records(lock).items()
-            if freed.isdisjoint(kind.owners(key, value))
-        )
-    return rest
 
 
 def _whole_number(text: str) -> int:

@@ -1,5 +1,6 @@
 """Every allocation, as data. `kinds` says how each table is written and read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -50,6 +51,10 @@ def token(name: str) -> str:
 
 @dataclass(kw_only=True)
 class Lock:
+    estate: dict[str, str | None] = field(default_factory=dict)
+    """An estate with desktops has one entry: its name and, after a rename, its original name."""
+    fabrics: dict[str, str] = field(default_factory=dict)
+    """Each fabric that has been renamed has its original name here."""
     sizes: dict[tuple[str, str], int] = field(default_factory=dict)
     """The key is a fabric and a dimension, such as the links per spine."""
     switches: dict[str, LockedSwitch] = field(default_factory=dict)
@@ -68,10 +73,25 @@ class Lock:
     """Each key is "asn" or "address", and the highest value that one pool has handed out."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Renames:
+    """Each mapping leads from an old name to the new one."""
+
+    estate: Mapping[str, str] = field(default_factory=dict)
+    fabrics: Mapping[str, str] = field(default_factory=dict)
+    devices: Mapping[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.estate or self.fabrics or self.devices)
+
+    def fabric(self, name: str) -> str:
+        return self.fabrics.get(name, name)
+
+    def device(self, name: str) -> str:
+        return self.devices.get(name, name)
+
+
 class Reallocation(NamedTuple):
     """`lock --reallocate` lets what is named move, or else all that must."""
 
     names: frozenset[str] = frozenset()
-
-    def permits_moves_in(self, scope: str) -> bool:
-        return not self.names or scope in self.names

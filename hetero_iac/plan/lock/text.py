@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 from hetero_iac.diagnostics import Diagnostic, Location, quoted
 from hetero_iac.plan.lock.kinds import KINDS
-from hetero_iac.plan.lock.records import Lock, Reallocation
+from hetero_iac.plan.lock.records import Lock, Reallocation, Renames
 
 VERSION = 1
 
@@ -23,19 +24,36 @@ def lock_text(lock: Lock) -> str:
     return _HEADER + "".join(f"{line}\n" for line in sorted(lock_lines(lock)))
 
 
+class Reading(NamedTuple):
+    lock: Lock
+    faults: list[Diagnostic]
+    has_old_names: bool
+
+
 def read_lock(
-    text: str, file: str, reallocation: Reallocation | None = None
-) -> tuple[Lock, list[Diagnostic]]:
-    """Gives the lock and its faults. A reallocation settles a double claim for the first line."""
-    reader = _Reader(file, text.splitlines(), reallocation)
-    return reader.lock, reader.diagnostics
+    text: str, file: str, reallocation: Reallocation | None = None, renames: Renames | None = None
+) -> Reading:
+    """A reallocation settles a double claim in favour of the first line.
+
+    Lines are renamed as they are read, since a merge may have kept one under both of its names.
+    """
+    reader = _Reader(file, text.splitlines(), reallocation, renames)
+    return Reading(reader.lock, reader.diagnostics, reader.has_old_names)
 
 
 class _Reader:
-    def __init__(self, file: str, lines: list[str], reallocation: Reallocation | None) -> None:
+    def __init__(
+        self,
+        file: str,
+        lines: list[str],
+        reallocation: Reallocation | None,
+        renames: Renames | None,
+    ) -> None:
         self.lock = Lock()
         self.diagnostics: list[Diagnostic] = []
+        self.has_old_names = False
         self._file, self._lines, self._reallocation = file, lines, reallocation
+        self._renames = renames or None
         self._claims: dict[Hashable, int] = {}
         self._number = 0
         entries = (
@@ -59,7 +77,10 @@ class _Reader:
         """Records one line, unless an earlier one holds something that it claims."""
         if not (kind := KINDS.get(word)):
             raise ValueError
-        key, value = kind.read(fields)
+        key, value = as_written = kind.read(fields)
+        if self._renames:
+            key, value = kind.renamed(key, value, self._renames)
+            self.has_old_names |= (key, value) != as_written
         records, claims = kind.records(self.lock), tuple(kind.claims(key, value))
         if not self._claims.keys().isdisjoint(claims):
             if key in records and records[key] == value:

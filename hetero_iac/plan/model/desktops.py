@@ -2,10 +2,18 @@
 
 from collections.abc import Mapping
 from typing import NamedTuple
+from uuid import UUID, uuid5
 
 from hetero_iac.plan.lock.records import LockedSeat, token
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.spec.desktops import DesktopPool
+
+# Every desktop's UUID and MAC address derive from this: it can never change.
+_NAMESPACE = UUID("b0f1a8a4-6f0e-5d0c-9d57-2c6c1e0f7a31")
+
+
+def stable_uuid(original_estate_name: str, name: str) -> UUID:
+    return uuid5(_NAMESPACE, f"{original_estate_name}/{name}")
 
 
 class Seat(NamedTuple):

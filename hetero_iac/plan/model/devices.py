@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from hetero_iac.catalog import hypervisor_platform
@@ -167,6 +168,13 @@ class Node(Device):
     nics: tuple[Nic, ...]
     hypervisor: Hypervisor | None
     rack: str | None
+
+    @property
+    def disk_store(self) -> Hashable:
+        """Hosts for which this is equal see the same disks, however each spells the path."""
+        if not self.hypervisor or not self.hypervisor.storage.shared:
+            return self.name
+        return PurePosixPath(self.hypervisor.storage.path or "")
 
     @property
     def is_managed_linux(self) -> bool:

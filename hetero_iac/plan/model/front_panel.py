@@ -67,6 +67,12 @@ class Panel:
         """The ports that a name can mean: most OSes do not say how many ways a cage is split."""
         return self._ports_by_name.get(re.sub(r"^eth?(?=\d)", "ethernet", name.lower()), [])
 
+    def namesakes(self, port: Port) -> list[Port]:
+        """Lists the ports that have this one's name when their cage is split in other ways."""
+        if port.ways not in self.splits(port.cage):
+            return []
+        return [other for other in self.readings(self.name(port)) if other != port]
+
     def cage_of(self, name: str) -> int | None:
         """The cage that a port's name, or a bare cage number, refers to."""
         if name.isdecimal():

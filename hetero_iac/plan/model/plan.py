@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
+from uuid import UUID
 
 from hetero_iac.plan.lock.records import Lock
-from hetero_iac.plan.model.desktops import Desktop, PoolPlan, Seat
+from hetero_iac.plan.model.desktops import Desktop, PoolPlan, Seat, stable_uuid
 from hetero_iac.plan.model.devices import (
     Device,
     Dpu,
@@ -30,6 +31,8 @@ S = TypeVar("S", bound=Shortfall)
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     spec: Spec
+    original_name: str
+    """This is the estate's name before any rename. Identities derive from it."""
     fabrics: Mapping[str, PlannedFabric]
     """The fabrics that could be wired."""
     switches: Mapping[str, Switch]
@@ -56,6 +59,10 @@ class Plan:
 
     def shortfalls_of(self, kind: type[S]) -> Iterator[S]:
         return (each for each in self.shortfalls if isinstance(each, kind))
+
+    def stable_uuid(self, name: str) -> UUID:
+        """Derives a UUID from a name. Renaming the estate does not change it."""
+        return stable_uuid(self.original_name, name)
 
     def links_of(self, device: str) -> list[Link]:
         """Its links, and for a node those of its DPUs too."""

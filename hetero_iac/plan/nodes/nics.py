@@ -61,8 +61,8 @@ def plan_cards(
     compute_nics_taken = 0
     dpu_ports_taken: dict[tuple[str, str], int] = defaultdict(int)
     interfaces: dict[str, Origin] = {}
-    # By name, so that reordering the spec changes no port.
-    for fabric_name, entry in sorted(group.nics.items()):
+    for fabric_name in sorted(group.nics, key=planning.fabric_order):
+        entry = group.nics[fabric_name]
         origin = ("nodes", name, "nics", fabric_name)
         if not (fabric := planning.find(planning.spec.fabrics, "fabric", fabric_name, origin)):
             continue

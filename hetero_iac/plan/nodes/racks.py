@@ -5,7 +5,7 @@ from math import ceil
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node, Plan, Switch
-from hetero_iac.plan.shortfalls import MustMove, RacksFull
+from hetero_iac.plan.shortfalls import RacksFull
 from hetero_iac.spec.nodes import NodeGroup
 from hetero_iac.values.names import expand_names
 
@@ -32,22 +32,19 @@ class Racking:
             planning.exists(self._known, "rack", rack, origin)
         per_rack = group.per_rack or ceil(len(hosts) / len(group.racks))
         held = Counter(placed.values())
-        racks, moved = set(group.racks), []
+        racks = set(group.racks)
         for host in hosts:
             if host in placed or not (rack := planning.locked.racks.get(host)):
                 continue
             if rack in racks and (not group.per_rack or held[rack] < per_rack):
                 placed[host] = rack
                 held[rack] += 1
-            else:
-                moved.append(host)
         vacancies = (rack for rack in group.racks for _ in range(per_rack - held[rack]))
         placed |= zip([host for host in hosts if host not in placed], vacancies, strict=False)
         if len(placed) < len(hosts):
             planning.record(RacksFull(origin, name, len(hosts), len(group.racks), per_rack))
         else:
-            planning.record_move(name, MustMove(origin, "node", moved, "their racks have changed"))
-        planning.allocated.racks |= placed
+            planning.allocated.racks |= placed
         return placed
 
 

@@ -1,14 +1,14 @@
 """The desktops that an outage stops, and where they could start again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from networkx.utils import UnionFind
 
 from hetero_iac.plan.desktops.bounds import may_fit, most_that_fit
-from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity
+from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, hosts_by_disk_store
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.desktops.seating import Unit, seat_all
 from hetero_iac.plan.fabric.outage import Outage
@@ -58,7 +58,7 @@ class Recovery:
             )
             for name, pool in plan.pools.items()
         }
-        self._sharers: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._hosts_by_store: dict[str, dict[Hashable, frozenset[str]]] = {}
         self._desktops = {desktop.name: desktop for desktop in plan.desktops}
         stopped = [desktop for desktop in plan.desktops if desktop.host in self._down]
         self._movable: dict[str, list[Desktop]] = defaultdict(list)
@@ -96,21 +96,16 @@ class Recovery:
         pin = self._plan.spec.desktops.get(desktop.name)
         return Obstacle.PINNED if pin and pin.host else None
 
-    def _allowed(self, desktop: Desktop) -> tuple[str, ...] | None:
+    def _allowed(self, desktop: Desktop) -> frozenset[str] | None:
         """The working hosts that its pin and its disk allow. None if any does."""
         if self._obstacle(desktop):
-            return (desktop.host,)
+            return frozenset({desktop.host})
         if not desktop.spec.persistent:
             return None
-        nodes = self._plan.nodes
-        if (key := (desktop.pool, nodes[desktop.host].group)) not in self._sharers:
-            ours = nodes[desktop.host].hypervisor
-            self._sharers[key] = tuple(
-                host
-                for host in self._demands[desktop.pool].options
-                if (theirs := nodes[host].hypervisor) and ours and theirs.storage == ours.storage
-            )
-        return self._sharers[key]
+        nodes, pool = self._plan.nodes, desktop.pool
+        if pool not in self._hosts_by_store:
+            self._hosts_by_store[pool] = hosts_by_disk_store(nodes, self._demands[pool].options)
+        return self._hosts_by_store[pool].get(nodes[desktop.host].disk_store, frozenset())
 
     def _sharing_hosts(self) -> Iterator[list[PoolPlan]]:
         groups: UnionFind[str] = UnionFind()
@@ -126,7 +121,8 @@ class Recovery:
         for name, seat in pool.seats.items():
             if seat.host not in self._down:
                 # A seat that desktops take turns in stays with those desktops.
-                stays = (seat.host,) if demand.takes_turns else self._allowed(self._desktops[name])
+                here = frozenset({seat.host})
+                stays = here if demand.takes_turns else self._allowed(self._desktops[name])
                 yield Unit(name, demand, seat, stays)
         names = lost if demand.takes_turns else [desktop.name for desktop in movable]
         for name, desktop in zip(names, movable, strict=False):
@@ -175,7 +171,7 @@ class Recovery:
         )
         for desktop in movable:
             allowed = self._allowed(desktop)
-            if hosts := [each for each in (room if allowed is None else allowed) if each in room]:
+            if hosts := [host for host in room if allowed is None or host in allowed]:
                 host = min(hosts, key=lambda each: load[each] / room[each])
                 load[host] += 1
                 yield desktop.name, host

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan import shortfalls
-from hetero_iac.plan.model import Plan
+from hetero_iac.plan.model import Desktop, Plan
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.estate import State
@@ -110,7 +110,10 @@ def persistent_desktop_cannot_move(plan: Plan, topology: Topology) -> Iterator[F
     for stuck in plan.shortfalls_of(shortfalls.DiskStaysBehind):
         hint = "keep it there; or remove it, lock, and add it with a new disk"
         if not (host := plan.nodes.get(stuck.host)):
-            hint = f"put {stuck.host} back, and drain it before you remove it"
+            hint = f"put {stuck.host} back, and drain it before you remove it; "
+            hint += (
+                f"if it was renamed, give its new name `renamed_from: {stuck.host}` in `devices`"
+            )
         elif host.hypervisor and host.runs_linux and not host.hypervisor.storage.shared:
             hint = "copy the disks to shared `storage` first; or remove it, lock, and add it anew"
         yield Finding(
@@ -118,6 +121,29 @@ def persistent_desktop_cannot_move(plan: Plan, topology: Topology) -> Iterator[F
             f"{stuck.desktop} would have to leave {stuck.host}, and no other host sees its disk",
             hint,
         )
+
+
+@rule(Severity.ERROR)
+def no_seat_in_service(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A `concurrent` pool has new desktops, and all its seats are on hosts that are out of service.
+
+    Such a desktop runs only in a seat of its own host, and a host that has failed or is in
+    maintenance takes no new desktops. A further seat would go to a host that is in service.
+    """
+    for short in plan.shortfalls_of(shortfalls.NoSeatInService):
+        host, hint = short.hosts[0], "raise `concurrent`"
+        if not any(_is_tied_by_disk(plan, desktop) for desktop in plan.desktops_on(host)):
+            hint += f", or move the seats: `hetero-iac lock --reallocate {host}`"
+        yield Finding(
+            short.origin,
+            f"no host in service has a seat of {quoted(short.pool)} for {listed(short.desktops)}",
+            hint,
+            notes=(f"its seats are on {listed(short.hosts)}",),
+        )
+
+
+def _is_tied_by_disk(plan: Plan, desktop: Desktop) -> bool:
+    return desktop.spec.persistent and plan.nodes[desktop.host].disk_store == desktop.host
 
 
 @rule(Severity.WARNING)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from hetero_iac.catalog.gpus import GpuModel, Mechanism, Mode, SriovDriver
-from hetero_iac.plan.desktops import stable_uuid
 from hetero_iac.plan.model import Desktop, Node, Plan, Seat
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.render.desktops import checks
@@ -109,7 +108,7 @@ class _Host:
             return {"kind": "pci"}
         if self._interface(share.model) is VgpuInterface.VFIO:
             return {"kind": "nvidia-vf"}
-        return {"kind": "mdev", "uuid": str(stable_uuid(self._plan.spec.name, f"mdev/{seat_name}"))}
+        return {"kind": "mdev", "uuid": str(self._plan.stable_uuid(f"mdev/{seat_name}"))}
 
     def _interface(self, model: GpuModel) -> VgpuInterface:
         if not model.vgpu or model.vgpu.mechanism is not Mechanism.VF:
