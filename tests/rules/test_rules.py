@@ -132,6 +132,18 @@ CASES = [
         {"devices.n1.renamed_from": "m", "devices.n2.renamed_from": "m"},
         "devices.n2.renamed_from",
     ),
+    (
+        "every-spine-drained",
+        SMALL,
+        {"devices.f-spine-0[1-2].state": "maintenance"},
+        "devices.f-spine-0[1-2].state",
+    ),
+    (
+        "drained-leaf-has-hosts",
+        SMALL,
+        {"devices.f-leaf-01.state": "maintenance"},
+        "devices.f-leaf-01.state",
+    ),
     ("too-few-nics", DGX, {"nodes.g.nics.f.count": 9}, "nodes.g.nics.f.count"),
     ("too-few-racks", DGX, {"nodes.g.per_rack": 3}, "nodes.g.racks"),
     ("rack-units-exceeded", DGX, {"racks.r1.units": 31}, "nodes.g.racks"),

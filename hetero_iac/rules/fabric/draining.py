@@ -1,0 +1,116 @@
+"""Switches in maintenance, and the traffic that a drain cannot take off them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from hetero_iac.diagnostics import Severity, counted, listed
+from hetero_iac.plan.fabric.outage import Outage
+from hetero_iac.plan.model import Plan, Role, Switch
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.estate import State
+from hetero_iac.values.names import folded_names, natural_order
+from hetero_iac.values.network import address_text
+
+_MAX_ADDRESSES_SHOWN = 32
+
+
+@rule(Severity.WARNING)
+def every_spine_drained(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """All the working spines above a leaf are in maintenance, or all the cores above those are.
+
+    A drain only makes a path the last resort. With no other left, traffic still crosses the drained
+    switches, and stops when they are taken down. Drain only some of them at a time.
+    """
+    drained = _drained(plan)
+    outage = Outage(plan, topology)
+    for fabric in dict.fromkeys(switch.fabric for switch in drained):
+        for switches, leaves in _leaves_held_up(outage, fabric).items():
+            last = plan.switches[max(switches, key=natural_order)]
+            tier = listed(
+                sorted({plan.switches[name].role for name in switches}, reverse=True), "or"
+            )
+            below = counted(len(leaves), "leaf", "leaves")
+            yield Finding(
+                last.pins["state"],
+                f"no {tier} is left to take the traffic of {below}, "
+                f"so it still crosses {listed(sorted(switches, key=natural_order))}",
+                "keep one of them active until the others are back",
+            )
+
+
+def _leaves_held_up(outage: Outage, fabric: str) -> dict[frozenset[str], list[str]]:
+    """Groups the leaves that have no undrained way up by the drained switches in their way."""
+    plan = outage.plan
+    leaves = plan.switches_of(fabric, Role.LEAF)
+    # Within one pod, no traffic between leaves needs a core.
+    crosses_cores = len({leaf.position.pod for leaf in leaves}) > 1
+
+    @cache
+    def drained_above(name: str) -> frozenset[str]:
+        """The set is empty if some way to the top avoids every drained switch."""
+        if plan.switches[name].role is not Role.LEAF and not crosses_cores:
+            return frozenset()
+        uppers = {link.b.device for link in plan.uplinks_of(name) if outage.works(link)}
+        ways = [
+            {upper} if plan.switches[upper].state is State.MAINTENANCE else drained_above(upper)
+            for upper in uppers
+        ]
+        return frozenset[str]().union(*ways) if all(ways) else frozenset()
+
+    held_up = defaultdict(list)
+    for leaf in leaves:
+        if leaf.state is State.ACTIVE and (switches := drained_above(leaf.name)):
+            held_up[switches].append(leaf.name)
+    return held_up
+
+
+@rule(Severity.WARNING)
+def drained_leaf_has_hosts(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A leaf in maintenance has hosts, whose addresses on it no drain can move.
+
+    Each NIC has an address of its own, which only its leaf announces. Traffic to it still crosses
+    that leaf, and stops when the leaf is taken down, even if the host has other NICs.
+    """
+    outage = Outage(plan, topology)
+    for leaf in (switch for switch in _drained(plan) if switch.role is Role.LEAF):
+        addresses = {
+            (link.nic.host, link.nic.interface): address_text(link.addresses.local)
+            for link in plan.links_of(leaf.name)
+            if link.nic and link.addresses and outage.works(link)
+        }
+        if not addresses:
+            continue
+        hosts = sorted({host for host, _ in addresses}, key=natural_order)
+        nics = sorted(addresses, key=lambda nic: natural_order(" ".join(nic)))
+        shown = (f"{host} {interface} {addresses[host, interface]}" for host, interface in nics)
+        notes = [f"addresses: {listed(shown, most=_MAX_ADDRESSES_SHOWN)}"]
+        if cut_off := [host for host in hosts if not _has_active_leaf(outage, host, leaf.fabric)]:
+            notes.append(f"with no other way into {leaf.fabric}: {folded_names(cut_off)}")
+        yield Finding(
+            leaf.pins["state"],
+            f"{leaf.name} is drained, but {counted(len(addresses), 'address', 'addresses')} "
+            f"of {folded_names(hosts)} will go down with it",
+            "stop the work that uses them before you take the leaf down",
+            tuple(notes),
+        )
+
+
+def _has_active_leaf(outage: Outage, host: str, fabric: str) -> bool:
+    plan = outage.plan
+    return any(
+        link.fabric == fabric
+        and outage.works(link)
+        and plan.switches[link.b.device].state is State.ACTIVE
+        for link in plan.links_of(host)
+    )
+
+
+def _drained(plan: Plan) -> list[Switch]:
+    """Only BGP drains a switch, so InfiniBand has none."""
+    return [
+        switch
+        for switch in plan.switches.values()
+        if switch.state is State.MAINTENANCE and plan.fabrics[switch.fabric].routed
+    ]
