@@ -1,10 +1,12 @@
-"""What a back end gives for one device: its files, or a refusal."""
+"""What a back end gives for one device: its files and steps, or a refusal."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hetero_iac.device.step_list import StepList
 from hetero_iac.diagnostics import Origin
-from hetero_iac.render.boot import BootScript
 from hetero_iac.render.formats import Files
+from hetero_iac.render.steps import step_files
 
 
 class Refusal(NamedTuple):
@@ -15,10 +17,13 @@ class Refusal(NamedTuple):
     hint: str | None = None
 
 
-class Rendered(NamedTuple):
-    own: Files
-    """By path on the device, without the leading slash."""
-    boot: BootScript | None = None
+@dataclass
+class Rendered:
+    own: Files = field(default_factory=dict)
+    """The device's files by their path on it, without the leading slash."""
+    steps: StepList = field(default_factory=StepList)
+    flash_folder: str | None = None
+    """Where a switch keeps our files if /etc does not survive its reboot, such as mnt/flash."""
 
     def files(self) -> Files:
-        return self.own | self.boot.files() if self.boot else self.own
+        return self.own | step_files(self.steps, self.flash_folder)

@@ -1,0 +1,88 @@
+"""The engine: it brings sections of steps about, and undoes the steps that have left the plan."""
+
+from __future__ import annotations
+
+from typing import Iterable
+
+from .context import Device
+from .errors import DeviceError
+from .restarts import settle_restart
+from .sections import END_WITH_RESTART, Section
+from .step import Step
+from .step_list import StepList
+
+
+def converge(
+    device: Device, steps: StepList, sections: Iterable[Section], *, keep_going: bool = False
+) -> None:
+    """A failed section stops the later ones, which build on it, unless told to keep going."""
+    result = device.result
+    for section in sections:
+        if steps.delivery.program_folder:
+            _converge_with_journal(device, section, steps.steps_of(section))
+        else:  # the controller has nowhere on the device to keep records
+            _converge_steps(device, steps.steps_of(section))
+        if section in END_WITH_RESTART and steps.delivery.program_folder:
+            settle_restart(device, section)
+        if device.check or keep_going:
+            continue
+        # A step that failed for want of a restart is tried again after it.
+        failed = not result.succeeded and not result.restart_reasons
+        if failed or result.restart or result.waits_for_host:
+            return
+
+
+def _converge_with_journal(device: Device, section: Section, wanted: list[Step]) -> None:
+    titles = {step.title for step in wanted}
+    stale = [step for step in device.records.journal(section) if step.title not in titles]
+    kept = [step for step in wanted if step.can_be_undone]
+    # Written first, so that a run that is killed leaves nothing that the next does not know of.
+    device.records.write_journal(section, stale + kept)
+    if section is Section.STORAGE:
+        # A disk vanishes with its last path, so old paths go only once the new ones work.
+        if _converge_steps(device, wanted):
+            stale = _undo_steps(device, stale)
+    else:
+        stale = _undo_steps(device, stale)
+        _converge_steps(device, wanted)
+    device.records.write_journal(section, stale + kept)
+
+
+def _converge_steps(device: Device, steps: list[Step]) -> bool:
+    """A step that fails does not stop the others: a dead NIC must not cost a node its other rails.
+
+    The result is True if all succeeded.
+    """
+    succeeded = True
+    for step in steps:
+        try:
+            step.converge(device)
+        except (DeviceError, OSError) as error:
+            succeeded = False
+            if device.check:
+                device.changing(f"{step.title}: {error}")
+            else:
+                device.result.add_error(error, step.title)
+    return succeeded
+
+
+def _undo_steps(device: Device, steps: list[Step]) -> list[Step]:
+    """The result is the steps that are still in place, for the next run to try again."""
+    remaining: list[Step] = []
+    for step in reversed(steps):
+        try:
+            if not device.check:
+                step.undo(device)
+            device.changing(f"{step.title}: undo")
+        except (DeviceError, OSError) as error:
+            if _is_in_place(device, step):
+                device.result.add_error(error, f"undoing {step.title}")
+                remaining.insert(0, step)
+    return remaining
+
+
+def _is_in_place(device: Device, step: Step) -> bool:
+    try:
+        return not step.differences(device)
+    except (DeviceError, OSError):  # its interface or its program has gone, and taken it along
+        return False

@@ -1,0 +1,137 @@
+"""A controller's call: one JSON request comes in, and one result for each scope goes back."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable
+
+from . import revert
+from .approvals import Approvals
+from .commands import Runner, run_locally
+from .context import Device, Options
+from .delivery import deliver
+from .engine import converge
+from .errors import DeviceError
+from .locking import lock_device, require_our_estate
+from .result import Result
+from .sections import NEED_HARDWARE, Scope, Section
+from .step_list import StepList
+
+
+@dataclass
+class Request:
+    steps_file: str
+    """The path of the device's list of steps among its `files`."""
+    files: dict[str, str]
+    program: dict[str, str] = field(default_factory=dict)
+    """This package's own files, for the device to keep."""
+    scopes: list[str] = field(default_factory=lambda: [Scope.DEVICE.value])
+    confirm: bool | None = None
+    """True keeps the change that the last call left unconfirmed, and False reverts it."""
+    hardware: str = "include"
+    """What to do with the steps that need hardware: include, skip or only."""
+    check: bool = False
+    diff: bool = False
+    began: float | None = None
+    approved: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    secrets: dict[str, Any] = field(default_factory=dict, repr=False)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def answer(message: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The entry point on a device."""
+    os.umask(0o022)
+    return serve(Request(**message))
+
+
+def serve(
+    request: Request, runner: Runner = run_locally, root: Path = Path("/")
+) -> dict[str, dict[str, Any]]:
+    try:
+        steps = StepList.parse(request.files[request.steps_file])
+    except DeviceError as error:
+        return {scope: vars(Result(failures=[str(error)])) for scope in request.scopes}
+    results = {}
+    for scope in map(Scope, request.scopes):
+        device = _device(request, steps, runner, root)
+        work = _confirm if request.confirm is not None else _apply
+        _reporting_errors(device, lambda: work(device, request, steps, scope))  # noqa: B023
+        results[scope.value] = vars(device.result)
+        if not request.check and (not device.result.succeeded or device.result.restart):
+            break
+    return results
+
+
+def _device(request: Request, steps: StepList, runner: Runner, root: Path) -> Device:
+    return Device(
+        name=steps.device,
+        estate=steps.estate,
+        former_estate=steps.former_estate,
+        host=steps.host,
+        check=request.check,
+        hardware=request.hardware != "skip",
+        approvals=Approvals(request.approved),
+        options=Options(**request.options),
+        secrets=request.secrets,
+        facts=request.facts,
+        build_files=request.files,
+        runner=runner,
+        root=root,
+    )
+
+
+def _reporting_errors(device: Device, work: Callable[[], None]) -> None:
+    try:
+        work()
+    except (DeviceError, OSError) as error:
+        device.result.add_error(error)
+
+
+def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
+    sections = [
+        section
+        for section in Section
+        if section.scope is scope
+        and request.hardware != ("skip" if section in NEED_HARDWARE else "only")
+        # A full-sized ping that gets no answer takes long, and is no drift of this device.
+        and not (request.check and section in (Section.VERIFY, Section.HEALTH))
+    ]
+    if scope is not Scope.DEVICE and not any(map(steps.steps_of, sections)):
+        return
+    if scope is Scope.ROUTING or not steps.delivery.program_folder:
+        converge(device, steps, sections)
+    elif scope is Scope.CARD_FROM_HOST:
+        with lock_device(device):  # each of a host's cards may come in a run of its own
+            converge(device, steps, sections)
+    else:
+        with lock_device(device, request.began):
+            require_our_estate(device, _present_estate(device, request.steps_file))
+            deliver(device, steps.delivery, scope, request.program, diff=request.diff)
+            converge(device, steps, sections)
+            if device.result.unconfirmed and not device.result.succeeded:
+                revert.revert_now(device)
+
+
+def _present_estate(device: Device, steps_file: str) -> str | None:
+    try:
+        return str(json.loads(device.read(steps_file))["estate"])
+    except (OSError, ValueError, KeyError):  # the delivery mends a missing or damaged file
+        return None
+
+
+def _confirm(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
+    with lock_device(device, request.began):
+        confirm(device, steps, keep=bool(request.confirm))
+
+
+def confirm(device: Device, steps: StepList, *, keep: bool) -> None:
+    """Keep or revert the change that a switch has made under its rollback timer."""
+    if steps.delivery.reload_after_revert:
+        (revert.confirm if keep else revert.revert_now)(device)
+    for step in steps.steps_of(Section.CONFIGURATION):
+        step.confirm(device, keep)
+    device.result.unconfirmed = False

@@ -1,0 +1,55 @@
+"""The order of a device's steps, and when each of them runs."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Scope(Enum):
+    """What one call from the controller asks for."""
+
+    DEVICE = "device"
+    ROUTING = "routing"
+    DESKTOPS = "desktops"
+    CARD_FROM_HOST = "card-from-host"
+    """A DPU's steps that run on its host."""
+
+
+class Section(Enum):
+    """A group of steps. Sections run in this order."""
+
+    FIRMWARE = "firmware"
+    SERVICES = "services"
+    SETUP = "setup"
+    """What lasts over a reboot: packages, and other programs' settings."""
+    HARDWARE = "hardware"
+    SOFTWARE = "software"
+    CONFIGURATION = "configuration"
+    """A switch's configuration, which is loaded under a rollback timer."""
+    VERIFY = "verify"
+    STORAGE = "storage"
+    """NVMe paths, which need both the hardware and the routes."""
+    HEALTH = "health"
+    ROUTING = "routing"
+    DESKTOPS = "desktops"
+    CARD_FROM_HOST = "card-from-host"
+
+    @property
+    def scope(self) -> Scope:
+        """The last three sections are scopes of their own."""
+        return next((scope for scope in Scope if scope.value == self.value), Scope.DEVICE)
+
+
+NEED_HARDWARE = (
+    Section.FIRMWARE,
+    Section.SETUP,
+    Section.HARDWARE,
+    Section.STORAGE,
+    Section.HEALTH,
+    Section.CARD_FROM_HOST,
+)
+"""The sections that Ansible's tag `hardware` stands for."""
+AT_BOOT = (Section.HARDWARE, Section.SOFTWARE, Section.STORAGE)
+"""The sections whose effects a reboot wipes."""
+END_WITH_RESTART = (Section.FIRMWARE, Section.HARDWARE, Section.CARD_FROM_HOST)
+"""After each of these sections, all the reasons gathered so far share one restart."""

@@ -1,0 +1,116 @@
+"""A step: one thing that a device must have, and how to read, apply and undo it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any, ClassVar, Dict, Mapping
+
+from .context import Device
+from .errors import DeviceError
+
+State = Dict[str, Any]
+"""Named aspects of a device, such as {"mtu": 9000}. One that is absent counts as None."""
+
+
+class Step(ABC):
+    """Each subclass is a dataclass in `steps/`, whose fields JSON can hold.
+
+    Devices keep the steps that can be undone in their records, so those keep their module, their
+    name and their fields from one release to the next.
+    """
+
+    identity_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that say what the step is about. The others say how that should be."""
+
+    @abstractmethod
+    def read(self, device: Device) -> State:
+        """The present state. Reading changes nothing."""
+
+    @abstractmethod
+    def wanted(self, device: Device) -> State:
+        """The aspects of `read` that the plan cares about, with their planned values."""
+
+    @abstractmethod
+    def apply(self, device: Device) -> None:
+        """Bring the wanted state about. This is called only when the present one differs."""
+
+    def undo(self, device: Device) -> None:  # noqa: B027
+        """Take back what `apply` did, once the plan has no step of this identity any more."""
+
+    def confirm(self, device: Device, keep: bool) -> None:  # noqa: B027
+        """Keep or revert a change that the step has made under a rollback timer."""
+
+    def converge(self, device: Device) -> None:
+        """Read, apply what differs, and read back. A step with several stages overrides this."""
+        try:
+            differences = self.differences(device)
+        except (DeviceError, OSError) as error:  # `apply` may make what cannot be read yet
+            differences = str(error)
+        if not differences:
+            return
+        if not device.check:
+            self.apply(device)
+            if remaining := self.differences(device):
+                raise DeviceError(f"applying it had no effect: {remaining}")
+        device.changing(f"{self.title}: {differences}")
+
+    def differences(self, device: Device) -> str:
+        """Each actual value beside the expected one, or nothing if all agree."""
+        present = self.read(device)
+        return ", ".join(
+            f"{aspect} is {_shown(present.get(aspect))}, not {_shown(value)}"
+            for aspect, value in self.wanted(device).items()
+            if present.get(aspect) != value
+        )
+
+    @property
+    def title(self) -> str:
+        """The step's kind and identity, such as "Link eth0"."""
+        values = (getattr(self, name) for name in self.identity_fields)
+        words = (" ".join(value) if isinstance(value, list) else str(value) for value in values)
+        return " ".join((type(self).__name__, *words))
+
+    @property
+    def can_be_undone(self) -> bool:
+        return type(self).undo is not Step.undo
+
+    def as_document(self) -> dict[str, Any]:
+        kind = type(self)
+        return {"step": f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}", **vars(self)}
+
+
+class Check(Step):
+    """A step that only reads. What differs is a failure, and in check mode it is drift."""
+
+    def advice(self, device: Device) -> str:
+        """What a difference means, or what to do about it."""
+        return ""
+
+    def apply(self, device: Device) -> None:
+        """A check has nothing to set."""
+
+    def converge(self, device: Device) -> None:
+        if differences := self.differences(device):
+            raise DeviceError(": ".join(filter(None, (differences, self.advice(device)))))
+
+
+def step_from_document(document: Mapping[str, Any]) -> Step:
+    fields = dict(document)
+    name = fields.pop("step")
+    module, _, kind = name.partition(".")
+    try:
+        step = getattr(import_module(f".steps.{module}", __package__), kind)(**fields)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise DeviceError(f"this program does not know the step {name}: {error}") from None
+    if not isinstance(step, Step):
+        raise DeviceError(f"this program does not know the step {name}")
+    return step
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ",".join(map(str, value)) or "none"
+    return "none" if value in (None, "") else str(value)

@@ -1,0 +1,62 @@
+"""A device's list of steps as a file, and the unit and the command that run it on the device."""
+
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step import Step
+from hetero_iac.device.step_list import FILE_NAME, StepList
+from hetero_iac.device.steps.system import Service
+from hetero_iac.render.formats import Files, fill_shared
+
+_BOOT_UNIT = "hetero-iac.service"
+
+
+class BootUnit(NamedTuple):
+    """The systemd unit that applies the steps whose effects a reboot wipes."""
+
+    follows: tuple[str, ...] = ()
+    """Units whose restart wipes those effects too."""
+    before_routing: bool = False
+
+
+def add_boot_unit(files: Files, steps: StepList, unit: BootUnit) -> None:
+    files[f"etc/systemd/system/{_BOOT_UNIT}"] = fill_shared("boot.service", **unit._asdict())
+    steps.add(Section.SERVICES, "Apply the steps at every boot", Service(_BOOT_UNIT, start=False))
+
+
+def step_files(steps: StepList, flash_folder: str | None = None) -> Files:
+    """`flash_folder` is for a switch on which /etc and /usr do not survive a reboot."""
+    path = f"{flash_folder or 'etc'}/{FILE_NAME}"
+    files = {path: _as_text(steps)}
+    if folder := steps.delivery.program_folder:
+        command = f"{folder[1:]}/hetero-device" if flash_folder else "usr/local/sbin/hetero-device"
+        files[command] = fill_shared("hetero-device", program_folder=folder, steps_file=f"/{path}")
+    return files
+
+
+def _as_text(steps: StepList) -> str:
+    """JSON with one step on each line, so that a diff of two builds can be read."""
+    sections = ",\n".join(
+        f'    "{section.value}": {{\n{_headings(steps.sections[section])}\n    }}'
+        for section in Section
+        if section in steps.sections
+    )
+    header = "".join(f'  "{key}": {_compact(value)},\n' for key, value in steps.header().items())
+    return f'{{\n{header}  "sections": {{\n{sections}\n  }}\n}}\n'
+
+
+def _headings(headings: dict[str, list[Step]]) -> str:
+    return ",\n".join(
+        f"      {_compact(heading)}: [\n{_lines(steps)}\n      ]"
+        for heading, steps in headings.items()
+    )
+
+
+def _lines(steps: list[Step]) -> str:
+    return ",\n".join([f"        {_compact(step.as_document())}" for step in steps])
+
+
+def _compact(value: object) -> str:
+    return to_json(value, ensure_ascii=True).decode()
