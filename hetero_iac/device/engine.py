@@ -63,6 +63,8 @@ def _converge_steps(device: Device, steps: list[Step]) -> bool:
                 device.changing(f"{step.title}: {error}")
             else:
                 device.result.add_error(error, step.title)
+        if device.result.waits_for_host:
+            break
     return succeeded
 
 

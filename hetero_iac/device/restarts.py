@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 
 from .approvals import Action
 from .context import LASTING_FOLDER, Device
@@ -22,11 +23,13 @@ def settle_restart(device: Device, section: Section) -> None:
         result.changes += [f"needs a {kind}: {reason}" for reason, kind in needed.items()]
         return
     # A host keeps one record for each of its DPUs.
-    name = f"card-{device.name}" if section is Section.CARD_FROM_HOST else section.value
+    name = f"dpu-{device.name}" if section is Section.CARD_FROM_HOST else section.value
     record = f"{_RECORDS}/{name}.json"
     if not needed:
-        for settled in (name, *_names_in_release_0_1(device, section)):
-            device.path(f"{_RECORDS}/{settled}.json").unlink(missing_ok=True)
+        if not result.succeeded or result.waits_for_host:
+            return  # the step that had a reason may not have got as far as giving it
+        for settled in (device.path(record), *_records_of_release_0_1(device, section)):
+            settled.unlink(missing_ok=True)
         return
     # A power cycle does for a reboot too.
     kind = Action.POWER_CYCLE if Action.POWER_CYCLE.value in needed.values() else Action.REBOOT
@@ -54,9 +57,11 @@ def _refuse_to_repeat(device: Device, reasons: str) -> None:
             )
 
 
-def _names_in_release_0_1(device: Device, section: Section) -> list[str]:
+def _records_of_release_0_1(device: Device, section: Section) -> list[Path]:
+    """It named a record for its Ansible task, or for an interface of the card in its reasons."""
+    folder = device.path(_RECORDS)
     if section is Section.HARDWARE:
-        return ["setup", "kernel"]
-    # It named a card's record for the card's interface. Ours are named for a DPU, and are newer.
-    records = device.path(_RECORDS).glob("card-*.json")
-    return [path.stem for path in records] if section is Section.FIRMWARE else []
+        return [folder / "setup.json", folder / "kernel.json"]
+    card = f"{device.name} " if device.host else "the card of "
+    records = folder.glob("card-*.json")
+    return [path for path in records if json.loads(path.read_bytes())["reasons"].startswith(card)]

@@ -29,6 +29,8 @@ class Section(Enum):
     VERIFY = "verify"
     STORAGE = "storage"
     """NVMe paths, which need both the hardware and the routes."""
+    SUBNETS = "subnets"
+    """The read-back of InfiniBand subnets."""
     HEALTH = "health"
     ROUTING = "routing"
     DESKTOPS = "desktops"
@@ -45,6 +47,7 @@ NEED_HARDWARE = (
     Section.SETUP,
     Section.HARDWARE,
     Section.STORAGE,
+    Section.SUBNETS,
     Section.HEALTH,
     Section.CARD_FROM_HOST,
 )

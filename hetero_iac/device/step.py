@@ -83,16 +83,16 @@ class Step(ABC):
 class Check(Step):
     """A step that only reads. What differs is a failure, and in check mode it is drift."""
 
-    def advice(self, device: Device) -> str:
-        """What a difference means, or what to do about it."""
-        return ""
+    def complaint(self, differences: str) -> str:
+        """The message for these differences, with what they mean or what to do about them."""
+        return differences
 
     def apply(self, device: Device) -> None:
         """A check has nothing to set."""
 
     def converge(self, device: Device) -> None:
         if differences := self.differences(device):
-            raise DeviceError(": ".join(filter(None, (differences, self.advice(device)))))
+            raise DeviceError(self.complaint(differences))
 
 
 def step_from_document(document: Mapping[str, Any]) -> Step:

@@ -1,0 +1,147 @@
+"""Steps for Alveo cards, through XRT's tools: their shells and their bitstream."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ..approvals import Action
+from ..context import Device
+from ..errors import DeviceError
+from ..step import Check, State, Step
+from .gpus import pci_devices
+
+
+@dataclass
+class _Cards:
+    pci_ids: list[str]
+    """VENDOR:DEVICE of the cards' management function."""
+    shell: str
+
+    def _addresses(self, device: Device) -> list[str]:
+        return [address for pci_id in self.pci_ids for address in pci_devices(device, pci_id)]
+
+    def _runs_shell(self, device: Device, card: str) -> bool:
+        report = device.attempt("xbmgmt", "examine", "-d", card, "-r", "platform").output
+        # The report goes on to list the shells that are merely installed.
+        return self.shell in re.findall(
+            r"\w+", report.partition("Flashable partitions installed")[0]
+        )
+
+    def _on_another_shell(self, device: Device) -> list[str]:
+        return [card for card in self._addresses(device) if not self._runs_shell(device, card)]
+
+
+_OTHERS = "the list of cards on another shell"
+
+
+@dataclass
+class FlashedShell(_Cards, Step):
+    """The cards' flash holds the shell. A card runs it only after a cold power cycle."""
+
+    identity_fields = ("shell",)
+
+    def read(self, device: Device) -> State:
+        return {_OTHERS: self._on_another_shell(device)}
+
+    def wanted(self, device: Device) -> State:
+        return {_OTHERS: []}
+
+    def apply(self, device: Device) -> None:
+        for card in self._on_another_shell(device):
+            # Never twice: the card goes on showing the old shell until its power has been cut.
+            if device.records.note(flash_note(card)) != self.shell:
+                reason = f"{card} does not run {self.shell}"
+                device.approvals.require(reason, Action.FLASH.of(device.machine))
+                image = ("--base", "--image", self.shell, "--force")
+                device.run("xbmgmt", "program", "-d", card, *image)
+                device.records.write_note(flash_note(card), self.shell)
+                device.changing(f"flash {card} with {self.shell}")
+            device.needs_restart(Action.POWER_CYCLE, f"{card} is flashed with {self.shell}")
+
+    def converge(self, device: Device) -> None:
+        if device.check:
+            super().converge(device)
+        else:  # the shell cannot be read back before the power cycle
+            self.apply(device)
+
+
+def flash_note(card: str) -> str:
+    return f"FlashedShell {card}"
+
+
+@dataclass
+class LoadedShell(_Cards, Step):
+    """The second stage of a two-stage shell is loaded, from the shell's package."""
+
+    identity_fields = ("shell",)
+
+    def read(self, device: Device) -> State:
+        return {_OTHERS: self._on_another_shell(device)}
+
+    def wanted(self, device: Device) -> State:
+        return {_OTHERS: []}
+
+    def apply(self, device: Device) -> None:
+        # The package of xilinx_u250_gen3x16_xdma_shell_4_1 is in u250/gen3x16/xdma-shell.
+        folder = "/".join(self.shell.split("_")[1:4])
+        partition = f"/opt/xilinx/firmware/{folder}-shell/partition.xsabin"
+        for card in self._on_another_shell(device):
+            device.run("xbmgmt", "program", "-d", card, "--shell", partition)
+
+
+@dataclass
+class RunningShell(_Cards, Check):
+    """The node has this many cards, and all run the shell."""
+
+    count: int
+
+    identity_fields = ("shell",)
+
+    def read(self, device: Device) -> State:
+        count = len(self._addresses(device))
+        return {"the number of cards": count, _OTHERS: self._on_another_shell(device)}
+
+    def wanted(self, device: Device) -> State:
+        return {"the number of cards": self.count, _OTHERS: []}
+
+    def complaint(self, differences: str) -> str:
+        advice = ": flashing a card takes a cold power cycle" if _OTHERS in differences else ""
+        return differences + advice
+
+
+@dataclass
+class Bitstream(_Cards, Step):
+    """Each card that runs the shell is programmed with this xclbin file."""
+
+    file: str
+    sha256: str
+
+    identity_fields = ("file",)
+
+    def read(self, device: Device) -> State:
+        return {
+            card: device.records.note(bitstream_note(card), until_reboot=True)
+            for card in self._user_functions(device)
+        }
+
+    def wanted(self, device: Device) -> State:
+        return dict.fromkeys(self._user_functions(device), self.sha256)
+
+    def apply(self, device: Device) -> None:
+        if device.run("sha256sum", self.file).split()[0] != self.sha256:
+            raise DeviceError(f"{self.file} does not have the sha256 {self.sha256}")
+        if self.shell not in device.run("xclbinutil", "--info", "--input", self.file).split():
+            raise DeviceError(f"{self.file} was not built for {self.shell}")
+        for card, loaded in self.read(device).items():
+            if loaded != self.sha256:
+                device.run("xbutil", "program", "-d", card, "-u", self.file)
+                device.records.write_note(bitstream_note(card), self.sha256, until_reboot=True)
+
+    def _user_functions(self, device: Device) -> list[str]:
+        cards = (card for card in self._addresses(device) if self._runs_shell(device, card))
+        return [f"{card.rpartition('.')[0]}.1" for card in cards]
+
+
+def bitstream_note(card: str) -> str:
+    return f"Bitstream {card}"

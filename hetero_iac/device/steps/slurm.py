@@ -1,0 +1,61 @@
+"""Steps for Slurm's accounting database, in which a queue's limit is a QOS."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ..context import Device
+from ..step import State, Step
+
+_UNITS = "MGTP"  # sacctmgr takes memory in MiB, and prints it in the largest unit that is exact
+
+
+def _show(device: Device, qos: str, field: str) -> str:
+    show = ("--noheader", "--parsable2", "show", "qos", qos, f"format={field}")
+    return device.run("sacctmgr", *show).strip()
+
+
+@dataclass
+class SlurmQos(Step):
+    name: str
+
+    identity_fields = ("name",)
+
+    def read(self, device: Device) -> State:
+        return {"present": bool(_show(device, self.name, "name"))}
+
+    def wanted(self, device: Device) -> State:
+        return {"present": True}
+
+    def apply(self, device: Device) -> None:
+        device.run("sacctmgr", "--immediate", "add", "qos", self.name)
+
+    def undo(self, device: Device) -> None:
+        device.run("sacctmgr", "--immediate", "delete", "qos", self.name)
+
+
+@dataclass
+class SlurmQosLimits(Step):
+    """All the jobs of a QOS together may use this much of each TRES, and any amount of others."""
+
+    qos: str
+    limits: dict[str, int]
+
+    identity_fields = ("qos",)
+
+    def read(self, device: Device) -> State:
+        entries = re.findall(r"([^,=]+)=([\d.]+)([A-Z]?)", _show(device, self.qos, "grptres"))
+        return {
+            name: round(float(number) * 1024 ** _UNITS.index(unit))
+            for name, number, unit in entries
+        }
+
+    def wanted(self, device: Device) -> State:
+        return {**dict.fromkeys(self.read(device)), **self.limits}
+
+    def apply(self, device: Device) -> None:
+        # sacctmgr keeps a limit that it is not told of.
+        cleared = dict.fromkeys(sorted(self.read(device).keys() - self.limits.keys()), -1)
+        limits = ",".join(f"{name}={n}" for name, n in {**self.limits, **cleared}.items())
+        device.run("sacctmgr", "--immediate", "modify", "qos", self.qos, "set", f"GrpTRES={limits}")
