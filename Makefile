@@ -13,7 +13,7 @@ VENV := .venv/.installed
 UV := .tools/uv/bin/uv
 PYTEST := pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo lab check test test-slow bench lint docs schemas requirements pulumi lab-packages clean
+.PHONY: demo lab check test test-slow bench lint docs schemas playbook requirements pulumi lab-packages clean
 
 demo: pulumi
 	scripts/demo $(DEMO)
@@ -25,8 +25,7 @@ check: lint
 	$(PYTEST) -m "not tools and not lab and not slow"
 
 test: lint pulumi lab-packages
-	cd playbooks && ANSIBLE_LIBRARY=library ANSIBLE_MODULE_UTILS=module_utils ANSIBLE_ROLES_PATH=roles \
-		ansible-lint --offline --strict
+	cd playbooks && ANSIBLE_COLLECTIONS_PATH=collections ansible-lint --offline --strict
 	$(PYTEST) -m "not slow"
 
 test-slow: pulumi lab-packages
@@ -47,6 +46,9 @@ docs: $(VENV)
 schemas: $(VENV)
 	hetero-iac schema spec > schemas/spec.schema.json
 	hetero-iac schema plan > schemas/plan.schema.json
+
+playbook: $(VENV)
+	python -m scripts.playbook
 
 requirements: $(UV)
 	$(UV) pip compile --quiet pyproject.toml --extra deploy --group dev --universal \

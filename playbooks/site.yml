@@ -1,87 +1,157 @@
 ---
 # Applies a build. Each play's tag is what one kind of Pulumi resource runs.
+# Generated from hetero_iac/plan/phases.py by `make playbook`.
 
-# Pulumi paces the switches itself, and says so with hetero_paced.
-- name: Configure a canary, and then the first half of the switches
+- name: Configure the switches of the first half, after a canary
   hosts: hetero_switches:!hetero_second_half:!hetero_stragglers
-  tags: [switches]
-  serial: "{{ '100%' if hetero_paced is defined or ansible_check_mode else [1, '100%'] }}"
-  any_errors_fatal: &stop "{{ hetero_paced is undefined and not ansible_check_mode }}"
-  environment: &run
-    HETERO_RUN: "{{ hetero_run }}"
-  tasks: &switch
-    - name: Run the role of the switch's OS
-      ansible.builtin.include_role:
-        name: "{{ hetero_os }}"
+  tags:
+    - switches
+  gather_facts: false
+  serial: '{{ ''100%'' if hetero_paced is defined or ansible_check_mode else [1, ''100%''] }}'
+  any_errors_fatal: '{{ hetero_paced is undefined and not ansible_check_mode }}'
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
 
-- name: Configure the second half of the switches
+- name: Configure the switches of the second half
   hosts: hetero_second_half
-  tags: [switches]
-  any_errors_fatal: *stop
-  environment: *run
-  tasks: *switch
+  tags:
+    - switches
+  gather_facts: false
+  serial: 100%
+  any_errors_fatal: '{{ hetero_paced is undefined and not ansible_check_mode }}'
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
 
-- name: Configure the leaves that share nodes with both halves
+- name: Configure the switches that share nodes with both halves
   hosts: hetero_stragglers
-  tags: [switches]
+  tags:
+    - switches
+  gather_facts: false
   serial: 1
-  any_errors_fatal: *stop
-  environment: *run
-  tasks: *switch
+  any_errors_fatal: '{{ hetero_paced is undefined and not ansible_check_mode }}'
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
 
-# A session needs both its ends, so this waits until every switch has its configuration.
 - name: Read back the fabrics' routing
   hosts: hetero_switches
-  tags: [routing]
+  tags:
+    - routing
+  gather_facts: false
   tasks:
-    - name: Run the role's check
-      ansible.builtin.include_role:
-        name: "{{ hetero_os }}"
-        tasks_from: verify
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - routing
 
 - name: Configure the DPUs
   hosts: hetero_dpus
-  tags: [dpus]
-  environment: *run
-  roles: [dpu]
-
-- name: Set up the cards that run as plain NICs
-  hosts: hetero_nodes_with_cards
-  tags: [nodes, hardware]
-  roles: [cards]
-
-- name: Configure the nodes
-  hosts: hetero_nodes
-  tags: [nodes]
-  environment: *run
-  roles: [boot]
-
-- name: Give the nodes their IPsec keys
-  hosts: hetero_nodes_with_ipsec
-  tags: [nodes, hardware]
-  roles: [ipsec]
-
-- name: Run the InfiniBand subnet managers
-  hosts: hetero_subnet_managers
-  tags: [nodes]
-  environment: *run
-  roles: [opensm]
-
-- name: Prepare the hypervisors
-  hosts: hetero_hypervisors
-  tags: [nodes]
-  environment: *run
+  tags:
+    - dpus
+  gather_facts: false
   tasks:
-    - name: Run the role of the hypervisor's kind
-      ansible.builtin.include_role:
-        name: "{{ hetero_hypervisor }}"
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
+
+- name: Configure the nodes and hypervisors
+  hosts: hetero_hypervisors:hetero_nodes
+  tags:
+    - nodes
+  gather_facts: false
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
 
 - name: Run the desktops
   hosts: hetero_hypervisors
-  tags: [desktops]
-  environment: *run
+  tags:
+    - desktops
+  gather_facts: false
   tasks:
-    - name: Run the role's desktop tasks
-      ansible.builtin.include_role:
-        name: "{{ hetero_hypervisor }}"
-        tasks_from: desktops
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - desktops
+
+- name: Configure the DPUs, in the steps that need hardware
+  hosts: hetero_dpus
+  tags:
+    - never
+    - hardware
+  gather_facts: false
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
+        hetero_hardware: only
+
+- name: Configure the nodes and hypervisors, in the steps that need hardware
+  hosts: hetero_hypervisors:hetero_nodes
+  tags:
+    - never
+    - hardware
+  gather_facts: false
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
+        hetero_hardware: only
+
+- name: Report drift
+  hosts: hetero_switches:hetero_dpus:hetero_hypervisors:hetero_nodes
+  tags:
+    - never
+    - drift
+  gather_facts: false
+  check_mode: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: hetero.iac.device
+        rolespec_validate: false
+      vars:
+        hetero_scopes:
+          - device
+          - routing
+          - desktops

@@ -12,14 +12,17 @@ from hetero_iac.deploy.batching import Batcher
 from hetero_iac.deploy.canaries import Canaries
 from hetero_iac.deploy.engine import Engine
 from hetero_iac.deploy.outcomes import BAD_HOST_KEY, Outcome, accepting
+from hetero_iac.deploy.parts import Waves, select
 from hetero_iac.deploy.resource import Resource
 from hetero_iac.deploy.runner import Job, run_play
 from hetero_iac.deploy.stack import Settings
 from hetero_iac.deploy.workers import Workers
 from hetero_iac.diagnostics import SpecError, UsageError
+from hetero_iac.plan.phases import DRIFT_TAG, PHASE_BY_TAG
 from hetero_iac.render.pulumi import RESOURCES_FILE
 
-_MOST_LINES = 10
+_MAX_LINES = 10
+_LEAST_PARALLELISM = 4  # Pulumi takes four resources at a time for each core
 Entry = dict[str, Any]
 """A resource as the build lists it."""
 
@@ -33,17 +36,20 @@ class Devices:
         self._canaries: dict[str, Canaries] = defaultdict(Canaries)
         self._asked: dict[tuple[str, str], tuple[Resource, Entry]] = {}
         """By play and host."""
-        self._compiling = Lock()
+        self._asked_resources: set[str] = set()
+        self._checked: dict[str, Outcome] = {}
+        """By host, what this refresh has read."""
+        self._compiling, self._checking = Lock(), Lock()
 
     def apply(self, resource: Resource) -> None:
         build = Path(resource.properties["build"])
         entry = _entry(build, resource)
         if not entry or not _is_current(entry, resource):
             raise ApplyError("the build changed during this update; run it again")
-        self._run(build, resource, entry, check=False)
+        self._run(Job(build, entry["play"], check=False), resource, entry)
 
     def drift(self, resource: Resource) -> list[str]:
-        """What the play would change. A device that does not answer is an error, never in sync."""
+        """What an update would change. A device that does not answer is an error, never in sync."""
         build = Path(resource.properties["build"])
         # The last build may be missing, or be that of a spec which has since been reverted.
         if spec := resource.properties.get("spec"):
@@ -52,35 +58,60 @@ class Devices:
                     raise ApplyError(fault)
         if not (entry := _entry(build, resource)):
             return []  # it has left the spec, and the next update forgets it
-        return self._run(build, resource, entry, check=True)[:_MOST_LINES]
+        outcomes = self._run(Job(build, DRIFT_TAG, check=True), resource, entry).values()
+        scope = PHASE_BY_TAG[entry["play"]].scope.value
+        drift = [line for outcome in outcomes for line in outcome.changes_by_scope.get(scope, ())]
+        return drift[:_MAX_LINES]
 
     def delete(self, resource: Resource) -> None:
         """Hardware that leaves the spec is forgotten, not wiped: it may be gone, or in use."""
 
-    def _run(self, build: Path, resource: Resource, entry: Entry, *, check: bool) -> list[str]:
-        self._asked |= {(entry["play"], host): (resource, entry) for host in entry["hosts"]}
-        outcomes = self._batcher.submit(Job(build, entry["play"], check), entry["hosts"])
+    def _run(self, job: Job, resource: Resource, entry: Entry) -> dict[str, Outcome]:
+        hosts = entry["hosts"]
+        self._asked |= {(job.play, host): (resource, entry) for host in hosts}
+        self._asked_resources.add(resource.urn)
+        if job.check and all(host in self._checked for host in hosts):
+            outcomes = {host: self._checked[host] for host in hosts}
+        else:
+            outcomes = self._batcher.submit(job, hosts)
         self._engine.progress(resource.urn, None)
         if failed := {host: outcome for host, outcome in outcomes.items() if outcome.failure}:
             lines = [f"{host}: {outcome.failure}" for host, outcome in failed.items()]
             if (address := resource.properties.get("address")) and lines[0].endswith(BAD_HOST_KEY):
                 lines[0] += f". {accepting(address)}"
             logs = [f"log: {outcome.log}" for outcome in failed.values() if outcome.log]
-            touched = not check and any(e.changes or not e.untouched for e in failed.values())
-            raise (HalfAppliedError if touched else ApplyError)(
-                "\n".join([*lines[:_MOST_LINES], *logs[:1]])
+            touched = any(outcome.changes or not outcome.untouched for outcome in failed.values())
+            raise (HalfAppliedError if touched and not job.check else ApplyError)(
+                "\n".join([*lines[:_MAX_LINES], *logs[:1]])
             )
-        return [change for outcome in outcomes.values() for change in outcome.changes]
+        return outcomes
 
     def _run_batch(self, job: Job, hosts: list[str]) -> dict[str, Outcome]:
         def on_task(host: str, task: str) -> None:
-            self._engine.progress(self._asked[job.play, host][0].urn, f"{host}: {task}")
+            if asked := self._asked.get((job.play, host)):
+                self._engine.progress(asked[0].urn, f"{host}: {task}")
 
         job = job._replace(settings=self._settings, on_task=on_task, warn=self._engine.warn)
         if job.check:
-            return self._play(job, hosts)
+            return self._check(job, hosts)
         kinds = {host: self._asked[job.play, host][1]["kind"] for host in hosts}
         return self._canaries[job.play].run(lambda some: self._play(job, some), kinds)
+
+    def _check(self, job: Job, hosts: list[str]) -> dict[str, Outcome]:
+        """Pulumi asks for only `--parallel` resources at a time, and yet a refresh is one run.
+
+        It reads all the devices of this stack, unless so few are asked for that they are targets.
+        """
+        with self._checking:
+            if len(self._asked_resources) >= _LEAST_PARALLELISM:
+                waves = select(_waves(job.build), self._settings.part).values()
+                hosts = [
+                    *hosts,
+                    *(host for wave in waves for entry in wave for host in entry["hosts"]),
+                ]
+            if unread := [host for host in dict.fromkeys(hosts) if host not in self._checked]:
+                self._checked |= self._play(job, unread)
+            return self._checked
 
     def _play(self, job: Job, hosts: list[str]) -> dict[str, Outcome]:
         if self._cancelled.is_set():
@@ -110,15 +141,20 @@ def _is_current(entry: Entry, resource: Resource) -> bool:
     return all(resource.properties.get(key) == value for key, value in entry["properties"].items())
 
 
+def _waves(build: Path) -> Waves:
+    waves: Waves = json.loads((build / "pulumi" / RESOURCES_FILE).read_bytes())["waves"]
+    return waves
+
+
 def _entry(build: Path, resource: Resource) -> Entry | None:
-    path = build / "pulumi" / RESOURCES_FILE
     try:
-        return _entries(path, path.stat().st_mtime_ns).get((resource.type, resource.name))
+        modified = (build / "pulumi" / RESOURCES_FILE).stat().st_mtime_ns
     except FileNotFoundError:
         raise ApplyError(f"there is no build at {build}") from None
+    return _entries(build, modified).get((resource.type, resource.name))
 
 
 @cache
-def _entries(path: Path, modified: int) -> dict[tuple[str, str], Entry]:
-    waves = json.loads(path.read_bytes())["waves"].values()
-    return {(each["type"], each["name"]): each for wave in waves for each in wave}
+def _entries(build: Path, modified: int) -> dict[tuple[str, str], Entry]:
+    waves = _waves(build).values()
+    return {(entry["type"], entry["name"]): entry for wave in waves for entry in wave}

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from hetero_iac.device.sections import Scope
+
 BAD_HOST_KEY = "its host key is unknown, or has changed"
 
-_LONGEST_REASON = 400
+_LONGEST_REASON = 1000
 _OF_OTHER_PLAYS = ("playbook_on_play_start", "playbook_on_no_hosts_matched")
 # As ssh says it, and as Ansible does if there is a password.
 _HOST_KEY_TROUBLE = re.compile("Host key verification failed|Host Key checking is enabled")
@@ -21,19 +23,35 @@ class Outcome:
     failure: str | None = None
     untouched: bool = False
     """It failed by not answering at all, or by waiting for approval."""
-    changes: list[str] = field(default_factory=list)
+    changes_by_scope: dict[str, list[str]] = field(default_factory=dict)
 
-    def fail(self, task: str | None, message: str) -> None:
+    @property
+    def changes(self) -> list[str]:
+        return [change for changes in self.changes_by_scope.values() for change in changes]
+
+    def add_changes(self, task: str, result: dict[str, Any]) -> None:
+        """A task that is not the device's program, such as a reboot, is known by its name."""
+        for scope, summary in result.get(
+            "scopes", {Scope.DEVICE.value: {"changes": [task]}}
+        ).items():
+            # What a host does for its DPU is the DPU's own change.
+            owner = Scope.DEVICE.value if scope == Scope.CARD_FROM_HOST.value else scope
+            self.changes_by_scope.setdefault(owner, []).extend(summary["changes"])
+
+    def fail(self, task: str | None, result: dict[str, Any]) -> None:
         """`task` is None if the host did not answer."""
+        message = str(result.get("msg") or "failed")
         if _HOST_KEY_TROUBLE.search(message):
             self.failure, self.untouched = BAD_HOST_KEY, True
         elif task is None:
             self.untouched = not self.changes
             stage = "unreachable" if self.untouched else "lost after it had been changed"
             self.failure = _brief(f"{stage}: {message}")
+        elif "scopes" in result:
+            self.untouched = not any(summary["failures"] for summary in result["scopes"].values())
+            self.failure = _brief(message.replace("\n", "; "))
         else:
-            self.untouched = message.startswith("pending: ")
-            self.failure = _brief(message if self.untouched else f"{task}: {message}")
+            self.untouched, self.failure = False, _brief(f"{task}: {message}")
 
 
 class Recorder:
@@ -62,10 +80,12 @@ class Recorder:
         elif outcome and kind == "runner_on_start":
             self._on_task(data["host"], data["task"])
         elif outcome and kind == "runner_on_ok" and result.get("changed"):
-            outcome.changes += result.get("changes") or [data["task"]]
+            outcome.add_changes(data["task"], result)
         elif outcome and kind in ("runner_on_failed", "runner_on_unreachable"):
             task = data["task"] if kind == "runner_on_failed" else None
-            outcome.fail(task, str(result.get("msg") or "failed"))
+            if result.get("changed"):
+                outcome.add_changes(data["task"], result)
+            outcome.fail(task, result)
         return False  # keep no artifact
 
     def outcomes(self) -> dict[str, Outcome]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Self
 
 from hetero_iac.deploy import ApplyError
+from hetero_iac.device.approvals import Action
 from hetero_iac.diagnostics import listed, quoted
 from hetero_iac.values.base import BadValueError
 from hetero_iac.values.names import expand_names
 
-_ACTIONS = ("reboot", "power-cycle", "reimage", "flash", "stop")
+_ACTIONS = tuple(action.value for action in Action)
 _PARTS = ("fabric", "nodes", "hosts", "scheduler")
 _SECONDS = r"[1-9]\d{0,5}"
 # Each is passed on as the Ansible variable hetero_NAME.

@@ -10,6 +10,7 @@ from typing import Any
 
 from hetero_iac.deploy.outcomes import Outcome
 from hetero_iac.deploy.runner import Job, recording, runner_options
+from hetero_iac.plan.phases import PHASE_BY_TAG, Pace
 
 # A worker that has lost its power says nothing, so ssh has to ask.
 _SSH = ("ssh", "-oBatchMode=yes", "-oConnectTimeout=15", "-oServerAliveInterval=5")
@@ -29,8 +30,8 @@ class Workers:
         outcomes: dict[str, Outcome] = {}
         waiting = sorted(hosts)
         while waiting and (alive := self._in_turn()):
-            # A desktop that moves needs both its hosts in one run.
-            ways = 1 if job.play == "desktops" else min(len(alive), len(waiting))
+            together = not job.check and PHASE_BY_TAG[job.play].pace is Pace.TOGETHER
+            ways = 1 if together else min(len(alive), len(waiting))
             shares = {alive[n]: waiting[n::ways] for n in range(ways)}
             with ThreadPoolExecutor(ways) as pool:
                 results = list(pool.map(_run_on, [job] * ways, shares, shares.values()))
@@ -85,8 +86,9 @@ def _run_on(job: Job, worker: str, hosts: list[str]) -> tuple[dict[str, Outcome]
 
 
 def _pack(job: Job, hosts: list[str], folder: Path) -> dict[str, Any]:
-    """The playbooks, and these hosts' files. Secrets stay references, for the worker to resolve."""
+    """The playbooks, the program and these hosts' files. The worker resolves the secrets."""
     shutil.copytree(job.build / "ansible", folder / "project")
+    shutil.copytree(job.build / "device", folder / "device")
     for name in hosts:
         shutil.copytree(job.build / "hosts" / name, folder / "hosts" / name)
     return runner_options(job, hosts, folder, relative_to=(folder / "project").resolve())

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import subprocess
+import tempfile
 import time
-from typing import Callable, NamedTuple, Protocol, Sequence
+from contextlib import contextmanager
+from typing import Callable, Iterator, NamedTuple, Protocol, Sequence
 
 NOT_INSTALLED = 127
 TIMED_OUT = 124
@@ -40,6 +42,15 @@ def run_locally(words: Sequence[str], stdin: str, timeout: float | None) -> Comp
     except subprocess.TimeoutExpired:
         return Completed(TIMED_OUT, errors=f"it did not finish in {timeout} s")
     return Completed(done.returncode, done.stdout, done.stderr)
+
+
+@contextmanager
+def temporary_file(text: str, suffix: str = "") -> Iterator[str]:
+    """A private file, for a command that takes its input by path."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=suffix) as file:
+        file.write(text)
+        file.flush()
+        yield file.name
 
 
 def wait_until(condition: Callable[[], object], seconds: float, interval: float = 0.5) -> bool:

@@ -5,18 +5,16 @@ from __future__ import annotations
 import json
 import shutil
 import stat
-import tempfile
 from pathlib import PurePosixPath
 from typing import Mapping
 
 from . import revert
+from .commands import temporary_file
 from .context import LASTING_FOLDER, Device
 from .errors import DeviceError
-from .sections import Scope
+from .sections import Scope, is_for_desktops
 from .step_list import Delivery
 
-DESKTOPS_FOLDER = "/etc/hetero-iac/desktops"
-"""Files in this folder are delivered, and remembered, apart from the rest of their host's."""
 PACKAGE_NAME = "hetero_device"
 _UNIT_FOLDER = "/etc/systemd/system/"
 
@@ -29,7 +27,7 @@ def deliver(
     wanted = {
         path: _with_lines_added_on_device(device, delivery, path, text)
         for path, text in device.build_files.items()
-        if path.startswith(f"{DESKTOPS_FOLDER}/") == (scope is Scope.DESKTOPS)
+        if is_for_desktops(path) == (scope is Scope.DESKTOPS)
     }
     if scope is Scope.DEVICE:
         wanted.update({package + name: text for name, text in program.items()})
@@ -68,10 +66,8 @@ def _with_lines_added_on_device(device: Device, delivery: Delivery, path: str, t
 
 
 def _check_syntax(device: Device, command: list[str], path: str, text: str) -> None:
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as draft:
-        draft.write(text)
-        draft.flush()
-        done = device.attempt(*command, draft.name)
+    with temporary_file(text) as draft:
+        done = device.attempt(*command, draft)
     if done.status:
         complaint = (done.errors or done.output).strip()
         raise DeviceError(f"{command[0]} rejects the new {path}: {complaint}")

@@ -13,22 +13,24 @@ from .step_list import StepList
 
 
 def converge(
-    device: Device, steps: StepList, sections: Iterable[Section], *, keep_going: bool = False
+    device: Device, steps: StepList, sections: Iterable[Section], *, by_itself: bool = False
 ) -> None:
-    """A failed section stops the later ones, which build on it, unless told to keep going."""
-    result = device.result
+    """Under a controller, a failure or a restart stops the later sections, which build on it.
+
+    A device that runs `by_itself`, as at boot, does all that it can, and never restarts.
+    """
+    result, on_device = device.result, steps.delivery.program_folder is not None
     for section in sections:
-        if steps.delivery.program_folder:
+        if on_device:
             _converge_with_journal(device, section, steps.steps_of(section))
         else:  # the controller has nowhere on the device to keep records
             _converge_steps(device, steps.steps_of(section))
-        if section in END_WITH_RESTART and steps.delivery.program_folder:
-            settle_restart(device, section)
-        if device.check or keep_going:
+        # A daemon may fail in SETUP for want of a reboot that only HARDWARE finds necessary.
+        if by_itself or section is Section.SETUP:
             continue
-        # A step that failed for want of a restart is tried again after it.
-        failed = not result.succeeded and not result.restart_reasons
-        if failed or result.restart or result.waits_for_host:
+        if on_device and section in END_WITH_RESTART:
+            settle_restart(device, section)
+        if not device.check and (not result.succeeded or result.restart or result.waits_for_host):
             return
 
 

@@ -6,7 +6,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from . import revert
 from .approvals import Approvals
@@ -58,8 +58,14 @@ def serve(
     results = {}
     for scope in map(Scope, request.scopes):
         device = _device(request, steps, runner, root)
-        work = _confirm if request.confirm is not None else _apply
-        _reporting_errors(device, lambda: work(device, request, steps, scope))  # noqa: B023
+        try:
+            if request.confirm is None:
+                _apply(device, request, steps, scope)
+            else:
+                with lock_device(device, request.began):
+                    confirm(device, steps, keep=request.confirm)
+        except (DeviceError, OSError) as error:
+            device.result.add_error(error)
         results[scope.value] = vars(device.result)
         if not request.check and (not device.result.succeeded or device.result.restart):
             break
@@ -84,13 +90,6 @@ def _device(request: Request, steps: StepList, runner: Runner, root: Path) -> De
     )
 
 
-def _reporting_errors(device: Device, work: Callable[[], None]) -> None:
-    try:
-        work()
-    except (DeviceError, OSError) as error:
-        device.result.add_error(error)
-
-
 def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
     sections = [
         section
@@ -113,7 +112,7 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
             deliver(device, steps.delivery, scope, request.program, diff=request.diff)
             converge(device, steps, sections)
             if device.result.unconfirmed and not device.result.succeeded:
-                revert.revert_now(device)
+                confirm(device, steps, keep=False)
 
 
 def _present_estate(device: Device, steps_file: str) -> str | None:
@@ -121,11 +120,6 @@ def _present_estate(device: Device, steps_file: str) -> str | None:
         return str(json.loads(device.read(steps_file))["estate"])
     except (OSError, ValueError, KeyError):  # the delivery mends a missing or damaged file
         return None
-
-
-def _confirm(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
-    with lock_device(device, request.began):
-        confirm(device, steps, keep=bool(request.confirm))
 
 
 def confirm(device: Device, steps: StepList, *, keep: bool) -> None:

@@ -22,10 +22,11 @@ _FOLDER = f"{LASTING_FOLDER}/revert"
 _SCRIPT = f"{_FOLDER}/run"
 _SAVED = f"{_FOLDER}/saved.json"
 _TIMER = "/run/hetero-iac-revert.pid"
+_COMMAND = "/usr/local/sbin/hetero-device"
 _DEFAULT_SECONDS = 600
 # The files that are put back may be those of release 0.1, which had a script for its ports.
 _SET_PORTS_UP = (
-    f"[ ! -e /usr/local/sbin/hetero-device ] || {LOCK_IS_HELD}=1 sh /usr/local/sbin/hetero-device boot",
+    f"[ ! -e {_COMMAND} ] || {LOCK_IS_HELD}=1 sh {_COMMAND} boot",
     "[ ! -e /etc/hetero-iac/boot.sh ] || bash /etc/hetero-iac/boot.sh hardware software",
 )
 
@@ -76,7 +77,6 @@ def revert_now(device: Device, *, at_boot: bool = False) -> None:
     if is_armed(device):
         _stop_timer(device)
         device.attempt("sh", device.path(_SCRIPT), *(["at-boot"] if at_boot else []))
-    device.result.unconfirmed = False
 
 
 def _script(device: Device, saved: dict[str, str | None], reload_command: str) -> str:

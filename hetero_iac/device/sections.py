@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from enum import Enum
 
+DESKTOPS_FOLDER = "/etc/hetero-iac/desktops"
+
+
+def is_for_desktops(path: str) -> bool:
+    """Such a file is delivered, and remembered, apart from the rest of its host's."""
+    return path.startswith(f"{DESKTOPS_FOLDER}/")
+
 
 class Scope(Enum):
     """What one call from the controller asks for."""

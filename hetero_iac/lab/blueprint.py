@@ -8,16 +8,15 @@ from pydantic import BaseModel
 
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.catalog.models import Os
+from hetero_iac.device.sections import NEED_HARDWARE
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
 from hetero_iac.plan.model.front_panel import Panel
-from hetero_iac.render.boot import Section
 from hetero_iac.render.build import render_devices
 from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.schedulers.kubernetes import node_name
 
 Kind = Literal["switch", "dpu", "node", "hypervisor"]
-_NEED_HARDWARE = (Section.HARDWARE, Section.SETUP, Section.STORAGE, Section.HEALTH)
 
 
 class Blueprint(BaseModel):
@@ -119,11 +118,9 @@ def blueprint_of(real: Plan) -> Blueprint:
     for desktop in plan.desktops:
         blueprint.fixtures += _desktop_fixtures(plan, desktop)
     blueprint.fixtures = list(dict.fromkeys(blueprint.fixtures))
-    for _, boot in render_devices(plan).values():
-        for section in _NEED_HARDWARE:
-            blueprint.skipped += boot.headings(section) if boot else []
-    if plan.profiles:
-        blueprint.skipped.append("The cards' images and firmware")
+    for rendered in render_devices(plan).values():
+        for section in NEED_HARDWARE:
+            blueprint.skipped += rendered.steps.sections.get(section, {})
     if any(pool.shares for pool in plan.pools.values()):
         blueprint.skipped.append("IOMMU and GPU set-up, so desktops run without their GPUs")
     blueprint.skipped = list(dict.fromkeys(blueprint.skipped))

@@ -30,7 +30,7 @@ def _state(sandbox: Sandbox, name: str, kind: Kind) -> str:
         return sandbox.run(*words, device=name)
 
     try:
-        ask("test", "-e", "/etc/hetero-iac/boot.sh")
+        ask("test", "-e", "/etc/hetero-iac/steps.json")
     except UsageError:
         return "not configured"
     try:

@@ -9,24 +9,20 @@ from typing import Any
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
-from hetero_iac.render.desktops.hypervisors import role_of
+from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STRAGGLERS
 from hetero_iac.render.dpus.cards import links_in_nic_mode
 from hetero_iac.render.formats import Files, as_yaml, fill, packaged
 from hetero_iac.spec.access import Access, Secret
 from hetero_iac.values.network import address_text
 
-# The groups that site.yml runs on. Their prefix keeps them apart from the names of devices.
-_PLAY_GROUPS = [
-    _SWITCHES := "hetero_switches",
-    _SECOND_HALF := "hetero_second_half",
-    _STRAGGLERS := "hetero_stragglers",
-    _DPUS := "hetero_dpus",
-    _NODES := "hetero_nodes",
-    _WITH_CARDS := "hetero_nodes_with_cards",
-    _WITH_IPSEC := "hetero_nodes_with_ipsec",
-    _HYPERVISORS := "hetero_hypervisors",
-    _SUBNET_MANAGERS := "hetero_subnet_managers",
-]
+# No play runs on these, but `--limit` and other people's playbooks may.
+_WITH_CARDS = "hetero_nodes_with_cards"
+_WITH_IPSEC = "hetero_nodes_with_ipsec"
+_SUBNET_MANAGERS = "hetero_subnet_managers"
+_ALWAYS_PRESENT = (
+    *(group.name for group in GROUPS),
+    *(SECOND_HALF, STRAGGLERS, _WITH_CARDS, _WITH_IPSEC, _SUBNET_MANAGERS),
+)
 _WITHOUT_SUDO = (HypervisorKind.ESXI, HypervisorKind.HYPER_V)
 
 
@@ -36,7 +32,7 @@ def render_ansible(plan: Plan) -> Files:
         **packaged("playbooks"),
         "ansible.cfg": fill("ansible.cfg", key_in_environment=any(key and key.env for key in keys)),
         "inventory.yml": as_yaml(inventory(plan, _over_ssh)),
-        # Every role drives its platform's own CLI, through what ansible-core and the build hold.
+        # The build holds its one collection, which needs no other.
         "requirements.yml": as_yaml({"collections": []}),
     }
 
@@ -44,7 +40,7 @@ def render_ansible(plan: Plan) -> Files:
 def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dict[str, Any]:
     """Unmanaged and failed devices are left out, so that nothing can contact them."""
     hosts = {}
-    groups: dict[str, dict[str, None]] = defaultdict(dict, {name: {} for name in _PLAY_GROUPS})
+    groups: dict[str, dict[str, None]] = defaultdict(dict, {name: {} for name in _ALWAYS_PRESENT})
     for name, device in sorted(plan.devices.items()):
         if not plan.is_configured(device):
             continue
@@ -52,9 +48,8 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
         if isinstance(device, Switch):
             hosts[name]["hetero_os"] = device.os.value
         elif isinstance(device, Node) and (hypervisor := device.hypervisor):
-            hosts[name]["hetero_hypervisor"] = role_of(hypervisor.kind)
+            hosts[name]["hetero_hypervisor"] = hypervisor.kind.replace("-", "_")
             if token := hypervisor.license_token:
-                # The flag spares the role from resolving the secret just to see if there is one.
                 hosts[name] |= {
                     "hetero_has_license_token": True,
                     "hetero_license_token": _lookup(token),
@@ -64,7 +59,7 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
             groups[re.sub(r"\W", "_", group)][name] = None
     for name, wave in switch_waves(plan).items():
         if wave and name in hosts:
-            groups[_SECOND_HALF if wave == 1 else _STRAGGLERS][name] = None
+            groups[SECOND_HALF if wave == 1 else STRAGGLERS][name] = None
     children = {name: {"hosts": members} for name, members in sorted(groups.items())}
     return {"all": {"hosts": hosts, "children": children}}
 
@@ -98,20 +93,19 @@ def _ipsec_keys(plan: Plan, node: Node) -> dict[str, str]:
 
 
 def _groups(plan: Plan, device: Device) -> Iterator[str]:
+    yield from (group.name for group in GROUPS if group.has(device))
     match device:
         case Switch():
-            yield from (_SWITCHES, f"fabric_{device.fabric}", f"tier_{device.role}")
+            yield from (f"fabric_{device.fabric}", f"tier_{device.role}")
         case Dpu():
-            yield from (_DPUS, f"dpus_{device.profile}")
+            yield f"dpus_{device.profile}"
         case Node():
             yield f"nodes_{device.group}"
-            if device.runs_linux:
-                yield _NODES
-                yield from [_WITH_CARDS] if links_in_nic_mode(plan, device) else []
-                yield from [_WITH_IPSEC] if _ipsec_keys(plan, device) else []
-            if device.hypervisor:
-                yield _HYPERVISORS
-            if any(device.name in each.spec.subnet_managers for each in plan.fabrics.values()):
+            if device.runs_linux and links_in_nic_mode(plan, device):
+                yield _WITH_CARDS
+            if device.runs_linux and _ipsec_keys(plan, device):
+                yield _WITH_IPSEC
+            if any(device.name in fabric.spec.subnet_managers for fabric in plan.fabrics.values()):
                 yield _SUBNET_MANAGERS
 
 

@@ -11,7 +11,7 @@ from hetero_iac.render.dpus.host import add_offloads
 from hetero_iac.render.fabric.infiniband import add_subnet_managers
 from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
-from hetero_iac.render.formats import Files, as_json, as_yaml_stream
+from hetero_iac.render.formats import Files, as_json, as_yaml_stream, packaged
 from hetero_iac.render.monitoring import render_monitoring
 from hetero_iac.render.nodes.accelerators import add_accelerators
 from hetero_iac.render.nodes.network import render_node
@@ -33,6 +33,7 @@ def render_build(plan: Plan) -> Files:
     folders = {
         **{f"hosts/{name}": files for name, files in hosts.items()},
         "ansible": render_ansible(plan),
+        "device": packaged("device"),
         "kubernetes": manifests,
         "monitoring": render_monitoring(plan),
         "pulumi": render_pulumi(plan, hosts, parts),
@@ -56,18 +57,27 @@ def render_devices(plan: Plan) -> dict[str, Rendered]:
 
 
 def render_device(plan: Plan, device: Device) -> Rendered:
-    """Without what its scheduler adds."""
+    """A device's files and steps, without those that its scheduler adds."""
     if isinstance(device, Switch):
-        return backend(device.os).render(Intent(plan, device))
-    if isinstance(device, Dpu):
-        return render_dpu(plan, device)
-    assert isinstance(device, Node)
-    rendered = Rendered({})
-    if device.runs_linux:
-        rendered = render_node(plan, device)
-        add_subnet_managers(rendered, plan, device)
-        add_offloads(rendered, plan, device)
-        add_accelerators(rendered, plan, device)
-    if device.hypervisor:
-        rendered.own.update(hypervisors.backend(device.hypervisor.kind).render(plan, device))
+        rendered = backend(device.os).render(Intent(plan, device))
+    elif isinstance(device, Dpu):
+        rendered = render_dpu(plan, device)
+    else:
+        assert isinstance(device, Node)
+        rendered = _render_host(plan, device)
+    steps = rendered.steps
+    steps.device, steps.estate = device.name, plan.spec.name
+    steps.former_estate = plan.spec.renamed_from
+    return rendered
+
+
+def _render_host(plan: Plan, node: Node) -> Rendered:
+    rendered = Rendered()
+    if node.runs_linux:
+        rendered = render_node(plan, node)
+        add_subnet_managers(rendered, plan, node)
+        add_offloads(rendered, plan, node)
+        add_accelerators(rendered, plan, node)
+    if node.hypervisor:
+        hypervisors.backend(node.hypervisor.kind).render(plan, node, rendered)
     return rendered

@@ -25,5 +25,9 @@ class Rendered:
     flash_folder: str | None = None
     """Where a switch keeps our files if /etc does not survive its reboot, such as mnt/flash."""
 
+    @property
+    def own_folder(self) -> str:
+        return f"{self.flash_folder or 'etc'}/hetero-iac"
+
     def files(self) -> Files:
         return self.own | step_files(self.steps, self.flash_folder)

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
+from hetero_iac.device.sections import Scope, is_for_desktops
 from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
-from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
+from hetero_iac.plan.phases import PHASES, Pace, Phase
 from hetero_iac.render.formats import Files, as_json, as_yaml, digest, static
 from hetero_iac.render.schedulers.kubernetes import Part
 
@@ -53,54 +54,44 @@ def render_pulumi(plan: Plan, hosts: Mapping[str, Files], parts: Mapping[str, li
 def _waves(
     plan: Plan, hosts: Mapping[str, Files], parts: Mapping[str, list[Part]]
 ) -> dict[str, list[Resource]]:
-    """In order: each starts when all of the one before has succeeded."""
+    """The waves in order. Each starts when all of the one before it has succeeded."""
     devices = [plan.devices[name] for name in sorted(hosts)]
-    switches = [each for each in devices if isinstance(each, Switch)]
-    nodes = [each for each in devices if isinstance(each, Node)]
-
-    def resource(kind: str, play: str, device: Device, **properties: str) -> Resource:
-        digests = {
-            f"/{path}": digest(text)
-            for path, text in sorted(hosts[device.name].items())
-            if path.startswith(f"{DESKTOPS_FOLDER}/") == (play == "desktops")
-        }
-        known = {"address": device.address, "serial": device.serial, **properties}
-        stated: dict[str, Any] = {key: value for key, value in known.items() if value}
-        stated["files"] = digests
-        # A desktop that moves needs both its hosts in one run.
-        alike = None if play == "desktops" else _kind(device)
-        name, parts = device.name, _parts(plan, device)
-        return Resource(f"hetero:{kind}", name, stated, play, (name,), alike, parts)
-
+    waves: dict[str, list[Resource]] = {}
+    for phase in PHASES:
+        resources = [
+            _resource(plan, phase, kind, device, hosts[device.name])
+            for device in devices
+            if (kind := phase.resource_type(device))
+        ]
+        if phase.pace is Pace.IN_HALVES:
+            wave_of = switch_waves(plan)
+            for resource in sorted(resources, key=lambda resource: wave_of[resource.name]):
+                waves.setdefault(f"{phase.wave}-{wave_of[resource.name] + 1}", []).append(resource)
+        elif phase.pace is Pace.BY_FABRIC:
+            waves[phase.wave] = list(_by_fabric(plan, resources))
+        else:
+            waves[phase.wave] = resources
+    # Kubernetes objects that wait for no others go with the last phase.
     objects = _objects(plan, parts)
-    switch_wave = [
-        resource(
-            "fabric:Switch", "switches", s, role=s.role.value, model=s.model.name, os=s.os.value
-        )
-        for s in switches
-    ]
-    waves = switch_waves(plan)
-    return {
-        **{
-            f"switches-{wave + 1}": [each for each in switch_wave if waves[each.name] == wave]
-            for wave in sorted(set(waves.values()))
-        },
-        "routing": list(_routing(plan, switch_wave)),
-        "dpus": [
-            resource("dpu:Dpu", "dpus", each, host=each.host, model=each.model.name)
-            for each in devices
-            if isinstance(each, Dpu)
-        ],
-        "nodes": [
-            resource("vdi:Hypervisor" if each.hypervisor else "compute:Node", "nodes", each)
-            for each in nodes
-        ],
-        "services": [
-            *(resource("vdi:Desktops", "desktops", each) for each in nodes if each.hypervisor),
-            *objects.pop(0, []),
-        ],
-        **{f"stage-{stage}": resources for stage, resources in objects.items()},
+    waves[PHASES[-1].wave] += objects.pop(0, [])
+    return waves | {f"stage-{stage}": resources for stage, resources in objects.items()}
+
+
+def _resource(plan: Plan, phase: Phase, kind: str, device: Device, files: Files) -> Resource:
+    known = {"address": device.address, "serial": device.serial}
+    if isinstance(device, Switch):
+        known |= {"role": device.role.value, "model": device.model.name, "os": device.os.value}
+    elif isinstance(device, Dpu):
+        known |= {"host": device.host, "model": device.model.name}
+    properties: dict[str, Any] = {key: value for key, value in known.items() if value}
+    properties["files"] = {
+        f"/{path}": digest(text)
+        for path, text in sorted(files.items())
+        if is_for_desktops(f"/{path}") == (phase.scope is Scope.DESKTOPS)
     }
+    alike = None if phase.pace is Pace.TOGETHER else _kind(device)
+    name = device.name
+    return Resource(kind, name, properties, phase.tag, (name,), alike, _parts(plan, device))
 
 
 def _kind(device: Device) -> str:
@@ -116,16 +107,16 @@ def _parts(plan: Plan, device: Device) -> tuple[str, ...]:
     return f"nodes:{host.group}", f"hosts:{host.name}"
 
 
-def _routing(plan: Plan, switches: list[Resource]) -> Iterator[Resource]:
-    """A session needs both its ends, so all are read back together, whenever any switch changes."""
+def _by_fabric(plan: Plan, switches: list[Resource]) -> Iterator[Resource]:
+    """One resource stands for all of a fabric's switches, and changes whenever any of them does."""
     for fabric in sorted(plan.fabrics):
-        if members := [each for each in switches if plan.switches[each.name].fabric == fabric]:
-            combined = digest(as_json([each.properties for each in members]))
-            names = tuple(each.name for each in members)
-            properties = {"switches": len(members), "digest": combined}
-            part = (f"fabric:{fabric}",)
-            yield Resource(
-                "hetero:fabric:Routing", fabric, properties, "routing", names, parts=part
+        if members := [one for one in switches if plan.switches[one.name].fabric == fabric]:
+            combined = digest(as_json([member.properties for member in members]))
+            yield members[0]._replace(
+                name=fabric,
+                properties={"switches": len(members), "digest": combined},
+                hosts=tuple(member.name for member in members),
+                kind=None,
             )
 
 

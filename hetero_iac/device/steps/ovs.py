@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from dataclasses import dataclass
 
+from ..commands import temporary_file
 from ..context import Device
 from ..step import State, Step
 
@@ -66,10 +66,8 @@ class Flows(Step):
     identity_fields = ("bridge",)
 
     def read(self, device: Device) -> State:
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".flows") as planned:
-            planned.write(device.read_planned(self.file))
-            planned.flush()
-            compare = (*_OPENFLOW, "--names", "diff-flows", self.bridge, planned.name)
+        with temporary_file(device.read_planned(self.file)) as planned:
+            compare = (*_OPENFLOW, "--names", "diff-flows", self.bridge, planned)
             done = device.attempt(*compare)
             if done.status not in (0, _FLOWS_DIFFER):
                 device.run(*compare)

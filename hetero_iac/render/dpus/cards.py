@@ -1,63 +1,67 @@
-"""cards.json: the firmware settings and the image that the hetero_card module brings about."""
+"""The steps for a card's image, firmware settings and zero trust, on its Arm side or its host."""
 
-from typing import Any
-
-from hetero_iac.catalog.models import DpuModel
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.card_image import CardFromHost, Image, ImageRelease
+from hetero_iac.device.steps.firmware import FirmwareSettings, ZeroTrust
 from hetero_iac.plan.dpus.firmware import card_settings, port_settings
 from hetero_iac.plan.model import Dpu, Link, Node, Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.dpus.ports import ArmPort
-from hetero_iac.render.formats import Files, as_json
 from hetero_iac.spec.dpus import DpuMode
 
-CARDS_FILE = "etc/hetero-iac/cards.json"
+_HEADING = "The cards' images and firmware"
 
 
-def arm_card(plan: Plan, dpu: Dpu, links: list[Link]) -> Files:
-    profile = plan.profiles[dpu.profile]
-    ports = {
-        f"{key}_P{ArmPort.of(link).number + 1}": value
-        for link in links
-        for key, value in port_settings(plan.fabrics[link.fabric]).items()
-    }
-    card = _card(dpu.name, profile, dpu.model, links[0], ports) if links else None
-    return {CARDS_FILE: as_json({"cards": [card] if card else []})}
+def add_arm_card(steps: StepList, plan: Plan, dpu: Dpu, links: list[Link]) -> None:
+    if not links:
+        return
+    profile, model, host_port = plan.profiles[dpu.profile], dpu.model, links[0].nic
+    assert host_port
+    settings = dict(sorted(profile.spec.firmware.items())) | card_settings(profile, model)
+    for link in links:
+        for key, value in port_settings(plan.fabrics[link.fabric]).items():
+            settings[f"{key}_P{ArmPort.of(link).number + 1}"] = value
+    card, arm_port = (dpu.name, model.generation, model.pci), ArmPort(0).uplink
+    if image := _image(profile):
+        steps.add(Section.FIRMWARE, _HEADING, ImageRelease(*card, arm_port, image["release"]))
+    steps.add(
+        Section.FIRMWARE,
+        _HEADING,
+        FirmwareSettings(*card, arm_port, settings),
+        ZeroTrust(*card, arm_port, restricted=profile.mode is DpuMode.ZERO_TRUST),
+    )
+    from_host = CardFromHost(*card, host_port.interface, settings, image)
+    steps.add(Section.CARD_FROM_HOST, _HEADING, from_host)
 
 
 def links_in_nic_mode(plan: Plan, node: Node) -> list[tuple[Profile, Link]]:
-    profiles = (each for each in plan.profiles_of(node) if each.mode is DpuMode.NIC)
-    return [(each, link) for each in profiles for link in plan.links_behind(each.name, node.name)]
+    return [
+        (profile, link)
+        for profile in plan.profiles_of(node)
+        if profile.mode is DpuMode.NIC
+        for link in plan.links_behind(profile.name, node.name)
+    ]
 
 
-def host_cards(plan: Plan, node: Node) -> Files:
-    """An entry for each port: only the host knows which of them share a card."""
-    cards = []
+def add_host_cards(steps: StepList, plan: Plan, node: Node) -> None:
+    """There is a step for each port: only the host knows which ports share a card."""
     for profile, link in links_in_nic_mode(plan, node):
-        own = port_settings(plan.fabrics[link.fabric])
-        ports = {f"{key}_P?": value for key, value in own.items()}
-        cards.append(_card(f"the card of {link.a.port}", profile, profile.model, link, ports))
-    return {CARDS_FILE: as_json({"cards": cards})} if cards else {}
+        assert link.nic
+        model = profile.model
+        settings = dict(sorted(profile.spec.firmware.items())) | card_settings(profile, model)
+        for key, value in port_settings(plan.fabrics[link.fabric]).items():
+            settings[f"{key}_P?"] = value
+        card = (f"the card of {link.a.port}", model.generation, model.pci, link.nic.interface)
+        steps.add(Section.FIRMWARE, _HEADING, FirmwareSettings(*card, settings))
 
 
-def _card(
-    name: str, profile: Profile, model: DpuModel, link: Link, ports: dict[str, str]
-) -> dict[str, Any]:
-    assert link.nic
-    image = profile.spec.image
-    return {
-        "name": name,
-        "generation": model.generation,
-        "pci": model.pci,
-        "interface": link.nic.interface,
-        "settings": dict(sorted(profile.spec.firmware.items()))
-        | card_settings(profile, model)
-        | ports,
-        "restricted": profile.mode is DpuMode.ZERO_TRUST,
-        "image": image
-        and {
-            "source": image.path or image.url,
-            "sha256": image.sha256,
-            "release": image.expected_release,
-            "config": image.config,
-        },
-    }
+def _image(profile: Profile) -> Image | None:
+    if not (image := profile.spec.image):
+        return None
+    return Image(
+        source=str(image.path or image.url),
+        sha256=image.sha256,
+        release=image.expected_release,
+        config=image.config,
+    )

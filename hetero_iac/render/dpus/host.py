@@ -3,13 +3,19 @@
 from functools import lru_cache
 from typing import Any
 
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.apt import AptPackages
+from hetero_iac.device.steps.ipsec import IpsecConnections, IpsecKeys
+from hetero_iac.device.steps.network import TlsOffload, VirtualFunctions
+from hetero_iac.device.steps.nvme import MultipathPolicy, NativeMultipath, NvmePath
+from hetero_iac.device.steps.system import KernelModule, Service
 from hetero_iac.plan.dpus.nvme_paths import storage_class, working_paths_of
 from hetero_iac.plan.fabric.qos import type_of_service
 from hetero_iac.plan.model import Link, Node, Plan
 from hetero_iac.plan.model.dpus import Profile
-from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.dpus.cards import host_cards, links_in_nic_mode
+from hetero_iac.render.dpus.cards import add_host_cards, links_in_nic_mode
 from hetero_iac.render.formats import digest, fill
 from hetero_iac.render.nodes.ports import add_port_health
 from hetero_iac.values.network import address_text, link_span, prefixes_of
@@ -18,32 +24,36 @@ _CONNECTIONS = "etc/swanctl/conf.d/hetero-iac.conf"
 
 
 def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
-    boot, encrypted = rendered.boot, []
-    assert boot
-    rendered.own.update(host_cards(plan, node))
+    steps, encrypted = rendered.steps, []
+    add_host_cards(steps, plan, node)
     for _, link in links_in_nic_mode(plan, node):
         if plan.fabrics[link.fabric].routed:
-            add_port_health(boot, plan, link)
+            add_port_health(steps, plan, link)
     for profile in plan.profiles_of(node):
         spec = profile.spec
         if spec.security.tls:
-            boot.add(Section.HARDWARE, "Kernel TLS offload", "module", "tls")
+            steps.add(Section.HARDWARE, "Kernel TLS offload", KernelModule("tls"))
         for link in plan.links_behind(profile.name, node.name):
             assert link.nic
             if spec.network.vfs:
-                words = ("virtual_functions", link.nic.interface, spec.network.vfs)
-                boot.add(Section.HARDWARE, "Virtual functions", *words)
+                functions = VirtualFunctions(link.nic.interface, spec.network.vfs)
+                steps.add(Section.HARDWARE, "Virtual functions", functions)
             if spec.security.tls and link.a_address is not None:
-                boot.add(Section.HARDWARE, "Kernel TLS offload", "tls_offload", link.nic.interface)
+                steps.add(Section.HARDWARE, "Kernel TLS offload", TlsOffload(link.nic.interface))
             if spec.security.ipsec and link.a_address is not None:
                 encrypted.append(_encrypted_port(profile, link))
         if spec.storage.nvme_of and not spec.storage.snap:
-            _add_initiator(boot, plan, profile, node)
+            _add_initiator(steps, plan, profile, node)
     if encrypted:
         rendered.own[_CONNECTIONS] = text = fill("swanctl.conf", ports=encrypted)
-        boot.add(Section.SETUP, "IPsec", "packages", "", "charon-systemd", "strongswan-swanctl")
-        boot.add(Section.HARDWARE, "IPsec", "service", "strongswan")
-        boot.add(Section.HARDWARE, "IPsec", "ipsec", digest(text))
+        steps.add(Section.SETUP, "IPsec", AptPackages(["charon-systemd", "strongswan-swanctl"]))
+        steps.add(
+            Section.HARDWARE,
+            "IPsec",
+            Service("strongswan"),
+            IpsecConnections(digest(text)),
+            IpsecKeys(),
+        )
 
 
 def _encrypted_port(profile: Profile, link: Link) -> dict[str, Any]:
@@ -60,16 +70,22 @@ def _peers(profile: Profile, fabric: str) -> list[str]:
     return [str(prefix) for prefix in prefixes_of(map(link_span, profile.addresses[fabric]))]
 
 
-def _add_initiator(boot: BootScript, plan: Plan, profile: Profile, node: Node) -> None:
+def _add_initiator(steps: StepList, plan: Plan, profile: Profile, node: Node) -> None:
     nvme, heading = profile.spec.storage.nvme_of, "NVMe over Fabrics"
     assert nvme
-    boot.add(Section.SETUP, heading, "packages", "", "nvme-cli")
-    boot.add(Section.STORAGE, heading, "module", f"nvme_{nvme.transport}")
-    boot.add(Section.STORAGE, heading, "native_multipath")
+    transport = nvme.transport.value
+    steps.add(Section.SETUP, heading, AptPackages(["nvme-cli"]))
+    steps.add(Section.STORAGE, heading, KernelModule(f"nvme_{transport}"), NativeMultipath())
     for link, portal in working_paths_of(plan, profile, node.name):
         assert link.a_address is not None
-        ends = (address_text(portal.address), nvme.port, address_text(link.a_address))
         chosen = storage_class(plan.fabrics[link.fabric], nvme)
-        marking = [type_of_service(chosen)] if chosen else []
-        boot.add(Section.STORAGE, heading, "nvme_path", nvme.nqn, nvme.transport, *ends, *marking)
-    boot.add(Section.STORAGE, heading, "path_policy", nvme.nqn, nvme.multipath)
+        path = NvmePath(
+            nvme.nqn,
+            transport,
+            portal=address_text(portal.address),
+            port=nvme.port,
+            source=address_text(link.a_address),
+            type_of_service=type_of_service(chosen) if chosen else None,
+        )
+        steps.add(Section.STORAGE, heading, path)
+    steps.add(Section.STORAGE, heading, MultipathPolicy(nvme.nqn, nvme.multipath.value))

@@ -2,50 +2,39 @@
 
 from collections import Counter, defaultdict
 
+from hetero_iac.device.sections import Section
+from hetero_iac.device.steps.opensm import SubnetIsRouted, SubnetManager
 from hetero_iac.plan.model import Node, Plan, PlannedFabric, Role
-from hetero_iac.render.boot import Section
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.formats import Files, as_json, fill, static
+from hetero_iac.render.formats import Files, fill
 from hetero_iac.spec.estate import State
 
 _HIGHEST_PRIORITY = 15
-_LAUNCHER = "etc/hetero-iac/opensm.sh"
 
 
 def add_subnet_managers(rendered: Rendered, plan: Plan, node: Node) -> None:
-    """One OpenSM for each fabric that the node manages."""
-    networks = [
-        network
-        for _, network in sorted(plan.fabrics.items())
-        if node.name in network.spec.subnet_managers
+    """A node runs one OpenSM for each fabric that it manages."""
+    fabrics = [
+        fabric
+        for _, fabric in sorted(plan.fabrics.items())
+        if node.name in fabric.spec.subnet_managers
     ]
-    if not networks:
-        return
-    assert rendered.boot
-    managers = []
-    for network in networks:
-        name = f"hetero-opensm-{network.name}"
-        folder = "etc/opensm" if len(networks) == 1 else f"etc/opensm/{network.name}"
-        rendered.own.update(_files(node, network, name, folder))
-        # Started by the boot script, whose journal stops it when the node is no longer a manager.
-        commands = (f"systemctl {verb} {name}.service" for verb in ("is-active", "start", "stop"))
-        rendered.boot.add(Section.HARDWARE, "Subnet managers", "ensure", "active", *commands)
-        managers.append(
-            {
-                "fabric": network.name,
-                "name": name,
-                "files": [f"/{folder}/opensm.conf", f"/{folder}/partitions.conf"],
-                "fat_tree": is_fat_tree(plan, network),
-            }
-        )
-    rendered.own[_LAUNCHER] = static("opensm.sh")
-    rendered.own["etc/hetero-iac/subnet-managers.json"] = as_json(managers)
+    for fabric in fabrics:
+        unit = f"hetero-opensm-{fabric.name}"
+        folder = "etc/opensm" if len(fabrics) == 1 else f"etc/opensm/{fabric.name}"
+        files = _files(node, fabric, unit, folder)
+        rendered.own.update(files)
+        # The step starts the unit at boot, and stops it when the node is no longer a manager.
+        manager = SubnetManager(unit, [f"/{path}" for path in files])
+        rendered.steps.add(Section.HARDWARE, "Subnet managers", manager)
+        check = SubnetIsRouted(fabric.name, unit, fat_tree=is_fat_tree(plan, fabric))
+        rendered.steps.add(Section.SUBNETS, "The InfiniBand subnets are routed", check)
 
 
-def is_fat_tree(plan: Plan, network: PlannedFabric) -> bool:
+def is_fat_tree(plan: Plan, fabric: PlannedFabric) -> bool:
     """Whether `ftree` must accept the fabric: it wants the switches of a tier wired alike."""
     shapes = defaultdict(set)
-    for switch in plan.switches_of(network.name):
+    for switch in plan.switches_of(fabric.name):
         links = plan.links_of(switch.name)
         if switch.state is State.FAILED:
             return False
@@ -58,10 +47,10 @@ def is_fat_tree(plan: Plan, network: PlannedFabric) -> bool:
     return len(shapes) > 1 and all(len(alike) == 1 for alike in shapes.values())
 
 
-def _files(node: Node, network: PlannedFabric, name: str, folder: str) -> Files:
-    nic = next(nic for nic in node.nics if nic.fabric == network.name)
-    rank = network.spec.subnet_managers.index(node.name)
-    values = {"name": name, "folder": folder, "network": network}
+def _files(node: Node, fabric: PlannedFabric, name: str, folder: str) -> Files:
+    nic = next(nic for nic in node.nics if nic.fabric == fabric.name)
+    rank = fabric.spec.subnet_managers.index(node.name)
+    values = {"name": name, "folder": folder, "fabric": fabric}
     return {
         f"{folder}/opensm.conf": fill(
             "opensm.conf", priority=max(0, _HIGHEST_PRIORITY - rank), **values
@@ -70,10 +59,10 @@ def _files(node: Node, network: PlannedFabric, name: str, folder: str) -> Files:
             "partitions.conf",
             partitions=[
                 (key, f"{partition.pkey:#06x}", sorted(partition.members) or ["ALL_CAS"])
-                for key, partition in sorted(network.spec.partitions.items())
+                for key, partition in sorted(fabric.spec.partitions.items())
             ],
         ),
         f"etc/systemd/system/{name}.service": fill(
-            "opensm.service", launcher=_LAUNCHER, port=nic.rdma or nic.interface, **values
+            "opensm.service", port=nic.rdma or nic.interface, **values
         ),
     }

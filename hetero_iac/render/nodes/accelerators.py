@@ -4,9 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from hetero_iac.catalog import interconnect
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.apt import AptPackages
+from hetero_iac.device.steps.fpgas import Bitstream, FlashedShell, LoadedShell, RunningShell
+from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaDriver, PeerMemory
+from hetero_iac.device.steps.system import KernelModule, Service, ServiceConfiguration, ServiceMask
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.nodes.scale_up import island_of
-from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import NOTICE, Files, as_yaml, digest
 from hetero_iac.spec.accelerators import ImexOwner
@@ -26,76 +31,84 @@ _MEMLOCK = {
 
 
 def add_accelerators(rendered: Rendered, plan: Plan, node: Node) -> None:
-    assert rendered.boot
     if node.hypervisor or not (node.gpus or node.fpgas):
         return
     files: Files = {}
     if any(gpus.model.is_nvidia for gpus in node.gpus):
-        files |= _nvidia(rendered.boot, plan, node)
-    _add_fpgas(rendered.boot, node)
+        files |= _nvidia(rendered.steps, plan, node)
+    _add_fpgas(rendered.steps, node)
     if any(plan.spec.fabrics[nic.fabric].transport is not Transport.ETHERNET for nic in node.nics):
         files |= {path: f"# {NOTICE}\n{text}" for path, text in _MEMLOCK.items()}
-    rendered.boot.use("accelerator-steps.sh")
     rendered.own.update(files)
 
 
-def _nvidia(boot: BootScript, plan: Plan, node: Node) -> Files:
-    files, island, domain = {}, island_of(node), plan.domain_of(node.name)
-    direct = plan.gpudirect_of(node)
+def _nvidia(steps: StepList, plan: Plan, node: Node) -> Files:
+    files, island, direct = {}, island_of(node), plan.gpudirect_of(node)
     switched = bool(island and island.switched)
     managed_subnet = bool(island and switched and interconnect(island.link).subnet_manager)
-    if driver := next((each.driver for each in node.gpus if each.driver), None):
-        branch = driver.partition(".")[0]
-        suffix = f"-{branch}" if int(branch) < _FIRST_UNBRANCHED else ""
-        # The open modules start with Turing, and are the only ones for Blackwell.
-        old = any(
-            each.model.architecture in ("Kepler", "Maxwell", "Pascal", "Volta")
-            for each in node.gpus
-        )
-        pinned = ["cuda-drivers" if old or int(branch) < _FIRST_OPEN else "nvidia-open"]
-        pinned += ["nvidia-fabricmanager"] * switched + ["nvidia-imex"] * bool(
-            domain and domain.imex
-        )
+    if driver := next((gpus.driver for gpus in node.gpus if gpus.driver), None):
         pin = (
-            "Package: nvidia-* libnvidia-* cuda-drivers*\nPin: "
-            f"version {driver}*\nPin-Priority: 1001\n"
+            "Package: nvidia-* libnvidia-* cuda-drivers*\n"
+            f"Pin: version {driver}*\nPin-Priority: 1001\n"
         )
         files["etc/apt/preferences.d/hetero-iac-nvidia"] = f"# {NOTICE}\n{pin}"
-        heading = "The NVIDIA driver"
-        boot.add(Section.SETUP, heading, "packages", driver, *(name + suffix for name in pinned))
-        for name in ["nvlsm"] * managed_subnet + ["nvidia-fs"] * bool(direct and direct.storage):
-            boot.add(Section.SETUP, heading, "packages", "", name)
-        boot.add(Section.HARDWARE, heading, "driver_is", driver)
+        packages = [AptPackages(_driver_packages(plan, node, driver, switched), driver)]
+        if managed_subnet:
+            packages.append(AptPackages(["nvlsm"]))
+        if direct and direct.storage:
+            packages.append(AptPackages(["nvidia-fs"]))
+        steps.add(Section.SETUP, "The NVIDIA driver", *packages)
+        steps.add(Section.HARDWARE, "The NVIDIA driver", NvidiaDriver(driver))
     if switched:
-        for module in ("mlx5_core", "ib_umad") if managed_subnet else ():
-            boot.add(Section.HARDWARE, "Fabric Manager", "module", module)
-        boot.add(Section.HARDWARE, "Fabric Manager", "service", "nvidia-fabricmanager")
+        modules = [KernelModule("mlx5_core"), KernelModule("ib_umad")] if managed_subnet else []
+        steps.add(Section.HARDWARE, "Fabric Manager", *modules, Service("nvidia-fabricmanager"))
     if direct:
-        boot.add(Section.HARDWARE, "GPUDirect", "acs_off")
-        steps = [("peer_memory",)] * direct.rdma + [("module", "nvidia_fs")] * direct.storage
-        for step in steps:
-            boot.add(Section.HARDWARE, "GPUDirect", *step)
+        steps.add(Section.HARDWARE, "GPUDirect", AcsOff())
+        if direct.rdma:
+            steps.add(Section.HARDWARE, "GPUDirect", PeerMemory())
+        if direct.storage:
+            steps.add(Section.HARDWARE, "GPUDirect", KernelModule("nvidia_fs"))
     if any(gpus.mig for gpus in node.gpus):
-        files[_MIG_FILE] = as_yaml(
-            {"version": "v1", "mig-configs": {"hetero-iac": list(_mig(node))}}
-        )
-        boot.add(Section.HARDWARE, "MIG", "mig_layout", f"/{_MIG_FILE}", "hetero-iac")
-    if domain and domain.imex is ImexOwner.HOST:
-        files[_IMEX_FILE] = "".join(f"{plan.nodes[host].address}\n" for host in domain.hosts)
-        boot.add(Section.SETUP, "IMEX", "unmasked", "nvidia-imex")
-        boot.add(Section.SETUP, "IMEX", "restart_for", "nvidia-imex", digest(files[_IMEX_FILE]))
-        boot.add(Section.HARDWARE, "IMEX", "imex_channel")
-        boot.add(Section.HARDWARE, "IMEX", "service", "nvidia-imex")
-    elif domain and domain.imex:
-        boot.add(Section.SETUP, "IMEX, which is the DRA driver's", "masked", "nvidia-imex")
-    return files
+        layouts = {"hetero-iac": list(_mig(node))}
+        files[_MIG_FILE] = as_yaml({"version": "v1", "mig-configs": layouts})
+        steps.add(Section.HARDWARE, "MIG", MigLayout(f"/{_MIG_FILE}", "hetero-iac"))
+    return files | _imex(steps, plan, node)
+
+
+def _driver_packages(plan: Plan, node: Node, driver: str, switched: bool) -> list[str]:
+    """The packages that must all have the driver's version."""
+    branch, domain = int(driver.partition(".")[0]), plan.domain_of(node.name)
+    # The open modules start with Turing, and are the only ones for Blackwell.
+    before_turing = any(
+        gpus.model.architecture in ("Kepler", "Maxwell", "Pascal", "Volta") for gpus in node.gpus
+    )
+    names = ["cuda-drivers" if before_turing or branch < _FIRST_OPEN else "nvidia-open"]
+    if switched:
+        names.append("nvidia-fabricmanager")
+    if domain and domain.imex:
+        names.append("nvidia-imex")
+    return [f"{name}-{branch}" for name in names] if branch < _FIRST_UNBRANCHED else names
+
+
+def _imex(steps: StepList, plan: Plan, node: Node) -> Files:
+    domain, unit = plan.domain_of(node.name), "nvidia-imex"
+    if not domain or not domain.imex:
+        return {}
+    if domain.imex is not ImexOwner.HOST:
+        steps.add(Section.SETUP, "IMEX, which is the DRA driver's", ServiceMask(unit, masked=True))
+        return {}
+    peers = "".join(f"{plan.nodes[host].address}\n" for host in domain.hosts)
+    unmask = ServiceMask(unit, masked=False)
+    steps.add(Section.SETUP, "IMEX", unmask, ServiceConfiguration(unit, digest(peers)))
+    steps.add(Section.HARDWARE, "IMEX", ImexChannel(), Service(unit))
+    return {_IMEX_FILE: peers}
 
 
 def _mig(node: Node) -> Iterator[dict[str, Any]]:
     """GPUs with one layout share an entry. Indexes run on through the node's NVIDIA boards."""
     alike: dict[tuple[tuple[str, int], ...] | None, list[int]] = {}
     first = 0
-    for gpus in (each for each in node.gpus if each.model.is_nvidia):
+    for gpus in (gpus for gpus in node.gpus if gpus.model.is_nvidia):
         for index in range(gpus.total) if gpus.model.mig else ():
             layout = tuple(sorted(gpus.mig[index].items())) if index in gpus.mig else None
             alike.setdefault(layout, []).append(first + index)
@@ -108,26 +121,19 @@ def _mig(node: Node) -> Iterator[dict[str, Any]]:
         yield entry if layout is None else entry | {"mig-devices": dict(layout)}
 
 
-def _add_fpgas(boot: BootScript, node: Node) -> None:
+def _add_fpgas(steps: StepList, node: Node) -> None:
     for cards in node.fpgas:
-        model, spec = cards.model, cards.spec
-        if not cards.shell:
+        model, spec, shell = cards.model, cards.spec, cards.shell
+        if not shell:
             continue  # a media card, which its own SDK sets up
-        ids = ",".join(filter(None, (*model.pci, model.factory_pci)))
+        ids = [pci_id for pci_id in (*model.pci, model.factory_pci) if pci_id]
         heading = f"The {model.name} cards"
-        boot.add(Section.SETUP, heading, "packages", spec.xrt or "", "xrt")
-        if spec.flash and not model.two_stage:
-            boot.add(Section.SETUP, heading, "flash_shell", ids, cards.shell)
+        steps.add(Section.SETUP, heading, AptPackages(["xrt"], spec.xrt or ""))
         if model.two_stage:
-            boot.add(Section.HARDWARE, heading, "load_shell", ids, cards.shell)
-        boot.add(Section.HARDWARE, heading, "shell_is", ids, cards.shell, spec.count)
+            steps.add(Section.HARDWARE, heading, LoadedShell(ids, shell))
+        elif spec.flash:
+            steps.add(Section.SETUP, heading, FlashedShell(ids, shell))
+        steps.add(Section.HARDWARE, heading, RunningShell(ids, shell, spec.count))
         if bitstream := spec.bitstream:
-            boot.add(
-                Section.HARDWARE,
-                heading,
-                "load_bitstream",
-                ids,
-                cards.shell,
-                bitstream.path,
-                bitstream.sha256,
-            )
+            program = Bitstream(ids, shell, bitstream.path, bitstream.sha256)
+            steps.add(Section.HARDWARE, heading, program)

@@ -1,11 +1,16 @@
 """The host's end of each link: addresses, source routing, QoS and NCCL."""
 
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.mlx5 import RoceDefaults
+from hetero_iac.device.steps.network import LeafAnswers
+from hetero_iac.device.steps.rdma import NCCL_DEVICES, NcclDevices, RdmaDeviceName
 from hetero_iac.plan.fabric.qos import ROCE, STORAGE, type_of_service
 from hetero_iac.plan.model import Link, Nic, Node, Plan
-from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files, fill_shared
-from hetero_iac.render.nodes.ports import add_port_qos, add_source_routing
+from hetero_iac.render.nodes.ports import add_port_qos, source_routing
+from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.fabric import Transport
 from hetero_iac.values.network import address_text
@@ -14,54 +19,60 @@ _NCCL_CONF = "etc/nccl.conf"
 
 
 def render_node(plan: Plan, node: Node) -> Rendered:
-    boot = BootScript()
-    boot.use("nic-steps.sh")
+    steps = StepList()
     link_of = {link.nic: link for link in plan.links_of(node.name)}
     for index, nic in enumerate(node.nics):
         if plan.fabrics[nic.fabric].routed:
-            _add_routing(boot, plan, nic, link_of[nic], index)
-            _add_qos(boot, plan, nic, link_of[nic])
-    return Rendered(_nccl(boot, plan, node), boot)
+            _add_routing(steps, plan, nic, link_of[nic], index)
+            _add_qos(steps, plan, nic, link_of[nic])
+    files = _nccl(steps, plan, node)
+    add_boot_unit(files, steps, BootUnit())
+    return Rendered(files, steps)
 
 
-def _add_routing(boot: BootScript, plan: Plan, nic: Nic, link: Link, index: int) -> None:
+def _add_routing(steps: StepList, plan: Plan, nic: Nic, link: Link, index: int) -> None:
     assert link.b_address is not None
     name, mtu, routes = nic.interface, plan.mtu_of(nic), plan.fabrics[nic.fabric].routes
     heading = f"{name}: {link.b.device} {link.b.port}"
-    add_source_routing(boot, heading, name, index, link, mtu, routes)
+    steps.add(Section.SOFTWARE, heading, *source_routing(name, index, link, mtu, routes))
     if plan.is_checked(link):
-        leaf = address_text(link.b_address)
-        boot.add(Section.VERIFY, "Full-sized packets pass", "reaches", name, leaf, mtu)
+        check = LeafAnswers(name, address_text(link.b_address), mtu)
+        steps.add(Section.VERIFY, "Full-sized packets pass", check)
 
 
-def _add_qos(boot: BootScript, plan: Plan, nic: Nic, link: Link) -> None:
-    network = plan.fabrics[nic.fabric]
+def _add_qos(steps: StepList, plan: Plan, nic: Nic, link: Link) -> None:
+    fabric = plan.fabrics[nic.fabric]
     if nic.device == nic.host:
-        add_port_qos(
-            boot, network, nic.interface, link.length, plan.profiles.get(nic.profile or "")
-        )
-    if network.spec.transport is Transport.ROCE and (roce := network.traffic_class(ROCE)):
+        profile = plan.profiles.get(nic.profile or "")
+        add_port_qos(steps, fabric, nic.interface, link.length, profile)
+    if fabric.spec.transport is Transport.ROCE and (roce := fabric.traffic_class(ROCE)):
         # Forcing one class on every queue pair would pull NVMe out of its own.
-        unforced = [-1] if network.traffic_class(STORAGE) else []
-        words = ("roce_tos", nic.interface, type_of_service(roce), *unforced)
-        boot.add(Section.HARDWARE, "RoCE v2 and its type of service", *words)
+        forced = not fabric.traffic_class(STORAGE)
+        defaults = RoceDefaults(nic.interface, type_of_service(roce), forced)
+        steps.add(Section.HARDWARE, "RoCE v2 and its type of service", defaults)
 
 
-def _nccl(boot: BootScript, plan: Plan, node: Node) -> Files:
+def _nccl(steps: StepList, plan: Plan, node: Node) -> Files:
     """NCCL gets one fabric, and is kept off the others."""
     fabric, domain = next(iter(plan.nccl_fabrics(node)), None), plan.domain_of(node.name)
     across_nodes = bool(domain and domain.imex is ImexOwner.HOST)
     if not fabric and not across_nodes:
         return {}
     rails = [nic for nic in node.nics if nic.fabric == fabric]
-    devices = [nic.rdma for nic in rails if nic.rdma]
+    devices = {nic.interface: nic.rdma for nic in rails if nic.rdma}
     heading = "NCCL's RDMA devices"
-    for nic in rails if devices else ():
-        boot.add(Section.HARDWARE, heading, "rdma_device_is", nic.interface, nic.rdma)
+    for interface, name in devices.items():
+        steps.add(Section.HARDWARE, heading, RdmaDeviceName(interface, name))
     if rails and not devices:
-        interfaces = (nic.interface for nic in rails)
-        boot.add(Section.HARDWARE, heading, "nccl_devices", f"/{_NCCL_CONF}", *interfaces)
+        interfaces = [nic.interface for nic in rails]
+        steps.add(Section.HARDWARE, heading, NcclDevices(f"/{_NCCL_CONF}", interfaces))
+        steps.delivery.completed_on_device[f"/{_NCCL_CONF}"] = NCCL_DEVICES
     roce = plan.fabrics[fabric].traffic_class(ROCE) if fabric else None
-    values = {"rails": bool(rails), "devices": tuple(devices), "across_nodes": across_nodes}
-    tos = type_of_service(roce) if roce else None
-    return {_NCCL_CONF: fill_shared("nccl.conf", type_of_service=tos, **values)}
+    text = fill_shared(
+        "nccl.conf",
+        type_of_service=type_of_service(roce) if roce else None,
+        rails=bool(rails),
+        devices=tuple(devices.values()),
+        across_nodes=across_nodes,
+    )
+    return {_NCCL_CONF: text}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Protocol, cast
 
+from hetero_iac.device.step_list import StepList
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Cluster, Job
 from hetero_iac.render.backends import backend_module
-from hetero_iac.render.boot import BootScript
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import Files
 from hetero_iac.render.schedulers.kubernetes import Part
@@ -37,7 +37,7 @@ class HostBackend(Backend, Protocol):
         """The files that only this host has."""
 
     def add_steps(
-        self, boot: BootScript, plan: Plan, cluster: Cluster, node: Node, files: Files
+        self, steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: Files
     ) -> None:
         """Adds the steps that make the host's daemons use `files`."""
 

@@ -14,9 +14,7 @@ def add_schedulers(devices: Mapping[str, Rendered], plan: Plan) -> None:
         backend = host_backend(cluster)
         shared = backend.shared_files(plan, cluster)
         for host in {*cluster.offers, str(cluster.spec.controller)} & devices.keys():
-            (own, boot), node = devices[host], plan.nodes[host]
-            assert boot
+            rendered, node = devices[host], plan.nodes[host]
             files = shared | backend.own_files(plan, cluster, node)
-            own.update(files)
-            boot.use("scheduler-steps.sh")
-            backend.add_steps(boot, plan, cluster, node, files)
+            rendered.own.update(files)
+            backend.add_steps(rendered.steps, plan, cluster, node, files)

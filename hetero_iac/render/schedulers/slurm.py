@@ -5,13 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import ceil
 
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.slurm import SlurmQos, SlurmQosLimits
+from hetero_iac.device.steps.system import LineInFile, ServiceConfiguration
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Amounts, Cluster, Job
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
 from hetero_iac.plan.schedulers.resources import gpu_type
 from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
-from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.spec.estate import State
@@ -78,22 +81,24 @@ def shared_files(plan: Plan, cluster: Cluster) -> Files:
     }
 
 
-def add_steps(boot: BootScript, plan: Plan, cluster: Cluster, node: Node, files: Files) -> None:
-    def add(*words: object) -> None:
-        boot.add(Section.SETUP, "Slurm's include files, QOS and daemons", *words)
-
+def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: Files) -> None:
+    heading, loaded = "Slurm's include files, QOS and daemons", digest("".join(files.values()))
     is_controller = node.name == cluster.spec.controller
+    queues = (
+        sorted(plan.queues_of(cluster.name), key=lambda queue: queue.name) if is_controller else []
+    )
     # Before the partitions that name them.
-    for queue in (
-        sorted(plan.queues_of(cluster.name), key=lambda each: each.name) if is_controller else ()
-    ):
+    for queue in queues:
         if queue.limit:
-            add("qos", queue.name, ",".join(_tres(queue.limit)))
+            limits = SlurmQosLimits(queue.name, _tres(queue.limit))
+            steps.add(Section.SETUP, heading, SlurmQos(queue.name), limits)
     for path in files:
-        add("line_in", f"/etc/slurm/{path.rpartition('/')[2]}", f"Include /{path}")
-    daemons = ["slurmctld"] * is_controller + ["slurmd"] * (node.name in cluster.offers)
-    for daemon in daemons:
-        add("restart_for", daemon, digest("".join(files.values())))
+        include = LineInFile(f"/etc/slurm/{path.rpartition('/')[2]}", f"Include /{path}")
+        steps.add(Section.SETUP, heading, include)
+    if is_controller:
+        steps.add(Section.SETUP, heading, ServiceConfiguration("slurmctld", loaded))
+    if node.name in cluster.offers:
+        steps.add(Section.SETUP, heading, ServiceConfiguration("slurmd", loaded))
 
 
 def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
@@ -186,7 +191,11 @@ def _blocks(plan: Plan, cluster: Cluster) -> Iterator[str]:
     yield f"BlockSizes={','.join(str(smallest << n) for n in range(len(blocks).bit_length()))}"
 
 
-def _tres(amounts: Amounts) -> Iterator[str]:
-    for name, amount in sorted(amounts.items()):
-        whole = {CPU: f"cpu={-(-amount // 1000)}", MEMORY: f"mem={amount // MIB}"}
-        yield whole.get(name, f"{name}={amount}")
+def _tres(amounts: Amounts) -> dict[str, int]:
+    """The amounts by Slurm's names for them, in whole CPUs and in MiB."""
+    tres = dict(amounts)
+    if CPU in tres:
+        tres["cpu"] = ceil(tres.pop(CPU) / 1000)
+    if MEMORY in tres:
+        tres["mem"] = tres.pop(MEMORY) // MIB
+    return dict(sorted(tres.items()))

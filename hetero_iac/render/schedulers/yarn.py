@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 from hetero_iac.catalog.compute import Engine
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.yarn import ExecutorModule, XmlInclude, YarnQueues
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of, summed
-from hetero_iac.render.boot import BootScript, Section
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.render.schedulers.engines import flink_config, spark_defaults
@@ -69,15 +71,15 @@ def own_files(plan: Plan, cluster: Cluster, node: Node) -> Files:
     return files | {_SITE: _configuration(site)}
 
 
-def add_steps(boot: BootScript, plan: Plan, cluster: Cluster, node: Node, files: Files) -> None:
-    def add(*words: object) -> None:
-        boot.add(Section.SETUP, "YARN's settings and queues", *words)
-
-    add("xml_includes", f"/{_FOLDER}/yarn-site.xml", f"/{_SITE}")
+def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: Files) -> None:
+    heading = "YARN's settings and queues"
+    steps.add(Section.SETUP, heading, XmlInclude(f"/{_FOLDER}/yarn-site.xml", f"/{_SITE}"))
     for device in _devices({node.name: cluster.offers.get(node.name, {})}):
-        add("executor_module", f"/{_FOLDER}/container-executor.cfg", device.rpartition("/")[2])
+        module = ExecutorModule(f"/{_FOLDER}/container-executor.cfg", device.rpartition("/")[2])
+        steps.add(Section.SETUP, heading, module)
     if node.name == cluster.spec.controller:
-        add("refresh_queues", digest(files[f"{_FOLDER}/capacity-scheduler.xml"]))
+        queues = YarnQueues(digest(files[f"{_FOLDER}/capacity-scheduler.xml"]))
+        steps.add(Section.SETUP, heading, queues)
 
 
 def _devices(offers: Mapping[str, Amounts]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Switch back ends: one module for each OS, named for it, as is its role."""
+"""Switch back ends: one module for each OS, named for it, as is its driver."""
 
 from collections.abc import Iterator
 from importlib import import_module

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hetero_iac.device.sections import Section
+from hetero_iac.device.steps.system import ServiceConfiguration
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.fabric.qos import STANDARD_ECN
 from hetero_iac.render.device import Refusal, Rendered
@@ -11,7 +13,8 @@ from hetero_iac.render.fabric.switches.intent import Intent, Interface, RoutingI
 from hetero_iac.render.fabric.switches.nvue_extras import read_nvue
 from hetero_iac.render.fabric.switches.serializers import as_nvue
 from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
-from hetero_iac.render.formats import fill
+from hetero_iac.render.fabric.switches.steps import merged_by_driver
+from hetero_iac.render.formats import digest, fill
 
 _OLDEST = 9  # before 5.9, a four-way split of eight lanes gave each port one
 _RENAMED_IN = 15
@@ -37,13 +40,12 @@ _NEW = _Spelling({"state": "enabled"}, "enabled", "ipv4")
 
 def render(intent: Intent) -> Rendered:
     cabled = [each for each in intent.interfaces if each.far_port]
-    return Rendered(
-        {
-            "etc/nvue.d/startup.yaml": as_nvue(_with_extras(intent)[0]),
-            "etc/ptm.d/topology.dot": fill("topology.dot", switch=intent.switch, cabled=cabled),
-            **intent.sessions_file(),
-        }
-    )
+    rendered = merged_by_driver(intent, "etc/nvue.d/startup.yaml", as_nvue(_with_extras(intent)[0]))
+    topology = fill("topology.dot", switch=intent.switch, cabled=cabled)
+    rendered.own["etc/ptm.d/topology.dot"] = topology
+    reload = ServiceConfiguration("ptmd.service", digest(topology), reload=True)
+    rendered.steps.add(Section.SERVICES, "PTM checks the cables against the plan", reload)
+    return rendered
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

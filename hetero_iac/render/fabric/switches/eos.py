@@ -8,10 +8,11 @@ from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
+from hetero_iac.render.fabric.switches.steps import merged_by_driver
 from hetero_iac.render.formats import fill
 from hetero_iac.spec.fabric import Fec
 
-_FOLDER = "mnt/flash/hetero-iac"  # nothing else survives a reboot
+_FLASH = "mnt/flash"  # nothing else survives a reboot
 _SPEEDS = {
     (1, 1): "1g",
     (10, 1): "10g",
@@ -65,7 +66,7 @@ class _Port(NamedTuple):
 
 def render(intent: Intent) -> Rendered:
     config, _ = _with_extras(intent)
-    return Rendered({f"{_FOLDER}/fabric.cfg": config, **intent.sessions_file(_FOLDER)})
+    return merged_by_driver(intent, f"{_FLASH}/hetero-iac/fabric.cfg", config, _FLASH)
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

@@ -2,11 +2,24 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.render.boot import BootScript, Section
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
+from hetero_iac.device.steps.frr import CONFIG_FILE, RELOAD, BgpDaemon, FrrConfiguration
+from hetero_iac.device.steps.network import Link
+from hetero_iac.device.steps.switch_ports import (
+    Breakout,
+    DcbDscpMap,
+    DcbFlowControl,
+    ForwardErrorCorrection,
+    PortSpeed,
+)
+from hetero_iac.device.steps.system import KernelSettings
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
+from hetero_iac.render.fabric.switches.steps import add_bgp_check
 from hetero_iac.render.formats import fill
+from hetero_iac.render.steps import BootUnit, add_boot_unit
 
 _KERNEL_SETTINGS = {
     "ipv4/ip_forward": 1,
@@ -29,19 +42,21 @@ _DIALECT = Dialect(
 
 
 def render(intent: Intent) -> Rendered:
-    boot = BootScript(before_routing=True)
-    for key, value in _KERNEL_SETTINGS.items():
-        boot.add(Section.SOFTWARE, "Forwarding", "setting", f"/proc/sys/net/{key}", value)
-    splits = {each.port.cage: each.port.ways for each in intent.interfaces if each.port.ways > 1}
-    for cage, ways in splits.items():
-        boot.add(Section.HARDWARE, "Breakout", "split_cage", f"swp{cage}", ways)
+    rendered = Rendered({CONFIG_FILE[1:]: _with_extras(intent)[0]})
+    steps = rendered.steps
+    steps.delivery.syntax_checks[CONFIG_FILE] = ["vtysh", "--dryrun", "--inputfile"]
+    # A first pass fails on lines that went along with a removed neighbour.
+    steps.delivery.reload_after_revert = " || ".join([f"{RELOAD} --reload {CONFIG_FILE}"] * 2)
+    add_boot_unit(rendered.own, steps, BootUnit(before_routing=True))
+    steps.add(Section.SOFTWARE, "Forwarding", KernelSettings("/proc/sys/net", _KERNEL_SETTINGS))
+    for cage, (first, *_) in intent.cages.items():
+        if first.port.ways > 1:
+            steps.add(Section.HARDWARE, "Breakout", Breakout(f"swp{cage}", first.port.ways))
     for interface in intent.interfaces:
-        _add_hardware(boot, intent, interface)
-        reverse_path = f"/proc/sys/net/ipv4/conf/{interface.name}/rp_filter"
-        boot.add(Section.SOFTWARE, "Ports", "setting", reverse_path, 0)
-        boot.add(Section.SOFTWARE, "Ports", "link", interface.name, intent.switch.mtu)
-    config, _ = _with_extras(intent)
-    return Rendered({"etc/frr/frr.conf": config, **intent.sessions_file()}, boot)
+        _add_port(steps, intent, interface)
+    load = FrrConfiguration(add_bgp_check(rendered, intent))
+    steps.add(Section.CONFIGURATION, "FRR runs its file", BgpDaemon(), load)
+    return rendered
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:
@@ -57,19 +72,25 @@ def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
     return with_extras(fill("frr.conf", intent=intent, switch=intent.switch), intent, _DIALECT)
 
 
-def _add_hardware(boot: BootScript, intent: Intent, interface: Interface) -> None:
+def _add_port(steps: StepList, intent: Intent, interface: Interface) -> None:
     name = interface.name
-
-    def run(heading: str, shown: str, query: str, command: str) -> None:
-        boot.add(Section.HARDWARE, heading, "run", shown, query, *command.split())
-
-    speed = f"speed {interface.speed * 1000} lanes {interface.lanes}"
-    run("Speed and FEC", "", "true", f"ethtool -s {name} autoneg off {speed}")
-    run("Speed and FEC", "", "true", f"ethtool --set-fec {name} encoding {interface.fec}")
-    if not intent.classes:
-        return
-    heading = "DSCP trust and PFC"
-    mapping = " ".join(f"{each.dscp}:{each.priority}" for each in intent.classes)
-    run(heading, "", "true", f"dcb app replace dev {name} dscp-prio {mapping}")
-    pfc = " ".join(f"{n}:{'on' if n in intent.lossless_priorities else 'off'}" for n in range(8))
-    run(heading, pfc, f"dcb pfc show dev {name} prio-pfc", f"dcb pfc set dev {name} prio-pfc {pfc}")
+    steps.add(
+        Section.HARDWARE,
+        "Speed and FEC",
+        PortSpeed(name, megabits=interface.speed * 1000, lanes=interface.lanes),
+        ForwardErrorCorrection(name, interface.fec.value),
+    )
+    if intent.classes:
+        priorities = {traffic.dscp: traffic.priority for traffic in intent.classes}
+        steps.add(
+            Section.HARDWARE,
+            "DSCP trust and PFC",
+            DcbDscpMap(name, priorities),
+            DcbFlowControl(name, lossless=sorted(intent.lossless_priorities)),
+        )
+    steps.add(
+        Section.SOFTWARE,
+        "Ports",
+        KernelSettings(f"/proc/sys/net/ipv4/conf/{name}", {"rp_filter": 0}),
+        Link(name, intent.switch.mtu),
+    )

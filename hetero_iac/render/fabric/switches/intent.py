@@ -9,7 +9,6 @@ from typing import NamedTuple
 from hetero_iac.catalog import platform
 from hetero_iac.plan.model import Plan, PlannedFabric, Role, Switch
 from hetero_iac.plan.model.front_panel import Port
-from hetero_iac.render.formats import Files, as_json
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Fec
 from hetero_iac.values.network import LinkAddresses, address_text
@@ -129,8 +128,8 @@ class Intent:
         listed = {each.dscp: each.priority for each in self.classes}
         return [listed.get(dscp, 0) for dscp in range(64)]
 
-    def sessions_file(self, folder: str = "etc/hetero-iac") -> Files:
-        """The BGP sessions that the roles read back: those whose far end is ours to configure."""
+    def planned_sessions(self) -> dict[str, object]:
+        """The BGP sessions that are read back: those whose far end is ours to configure."""
         name, plan = self.switch.name, self.plan
         dead = {
             link.end_at(name).port
@@ -142,8 +141,7 @@ class Intent:
             for peer in self.peers
             if peer.far_role and plan.devices[peer.far_device].contacted and peer.name not in dead
         ]
-        document = {"asn": self.switch.asn, "sessions": sessions}
-        return {f"{folder}/sessions.json": as_json(document)}
+        return {"asn": self.switch.asn, "sessions": sessions}
 
     def _underlay_prefixes(self) -> list[str]:
         """Each host link is announced singly: a summary would draw traffic to one that is down."""

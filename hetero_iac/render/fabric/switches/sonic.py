@@ -17,6 +17,7 @@ from hetero_iac.render.fabric.switches.snippets import (
 )
 from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
 from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables
+from hetero_iac.render.fabric.switches.steps import merged_by_driver
 from hetero_iac.spec.fabric import Snippet
 
 _HASH_FIELDS = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
@@ -26,7 +27,7 @@ _SHAPE = "write tables as config_db.json does: {TABLE: {key: {field: value}}}"
 
 def render(intent: Intent) -> Rendered:
     config = as_config_db(_with_extras(intent)[0])
-    return Rendered({"etc/sonic/config_db.json": config, **intent.sessions_file()})
+    return merged_by_driver(intent, "etc/sonic/config_db.json", config)
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

@@ -6,8 +6,9 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 FOLDER = Path("/etc/hetero-iac/desktops")
 EMULATED = Path("/etc/hetero-iac/emulated")

@@ -1,0 +1,163 @@
+"""Steps for a switch: pushing its configuration under a rollback timer, and reading BGP back."""
+
+from __future__ import annotations
+
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ..commands import wait_until
+from ..context import Device
+from ..errors import DeviceError
+from ..step import Check, State, Step
+from ..switches import bgp, driver_for
+from ..switches.driver import Switch
+
+
+class PushRecord:
+    """Kept on the switch. `owned` is our configuration as it was last confirmed, and `pending` is
+    a push that is not saved yet."""
+
+    def __init__(self, switch: Switch) -> None:
+        self._device, self._path = switch.device, f"{switch.record_folder}/push.json"
+        stored = json.loads(self._device.read_if_present(self._path) or "{}")
+        self.owned: str | None = stored.get("owned")
+        self.pending: dict[str, Any] | None = stored.get("pending")
+
+    def write(self, pending: dict[str, Any] | None) -> None:
+        self.pending = pending
+        text = json.dumps({"owned": self.owned, "pending": pending})
+        self._device.replace(self._path, text, mode=0o600)
+
+
+@dataclass
+class SwitchConfiguration(Step):
+    """A switch's own configuration has ours merged into it, and has been saved.
+
+    What the previous push set and this one does not is removed, and all else is left alone. A
+    change that costs a BGP session is undone.
+    """
+
+    os: str
+    file: str
+    sessions_file: str
+
+    def read(self, device: Device) -> State:
+        switch = self._switch(device)
+        record = PushRecord(switch)
+        edits = self._stage(switch, record)
+        switch.discard()
+        is_saved = not record.pending and record.owned == self._configuration(switch)
+        return {"edits": edits, "saved": is_saved}
+
+    def wanted(self, device: Device) -> State:
+        return {"edits": [], "saved": True}
+
+    def converge(self, device: Device) -> None:
+        if not device.check:
+            self.apply(device)
+        elif (present := self.read(device)) != self.wanted(device):
+            device.result.changes += present["edits"] or ["save the configuration"]
+
+    def apply(self, device: Device) -> None:
+        switch = self._switch(device)
+        record, wanted = PushRecord(switch), self._configuration(switch)
+        if record.pending and record.pending.get("deadline", 0) > time.time():
+            # An interrupted push's timer would undo this one too.
+            with suppress(DeviceError):  # after a reboot there is nothing left to undo
+                self._switch(device, record.pending["name"]).roll_back()
+        if edits := self._stage(switch, record):
+            self._activate(switch, record)
+            device.result.changes += edits
+            device.result.unconfirmed = True
+            return
+        switch.discard()
+        if record.pending or record.owned != wanted:
+            _save(switch, record, wanted)
+            device.changing("save the configuration")
+
+    def confirm(self, device: Device, keep: bool) -> None:
+        record = PushRecord(self._switch(device))
+        if not record.pending or time.time() >= record.pending.get("deadline", 0):
+            if keep:
+                raise DeviceError("the switch's timer ran out first: raise hetero_rollback_after")
+            return
+        switch = self._switch(device, record.pending["name"])
+        if keep:
+            switch.confirm()
+            _save(switch, record, record.pending["config"])
+        else:
+            switch.roll_back()
+            record.write(None)
+
+    def _switch(self, device: Device, session: str | None = None) -> Switch:
+        switch = driver_for(self.os, device)
+        assert isinstance(switch, Switch)
+        switch.session = session or f"hetero-iac-{time.time_ns() // 1_000_000}"
+        return switch
+
+    def _configuration(self, switch: Switch) -> str:
+        return switch.configuration(switch.device.read_planned(self.file))
+
+    def _stage(self, switch: Switch, record: PushRecord) -> list[str]:
+        try:
+            return switch.stage(self._configuration(switch), record.owned)
+        except DeviceError as error:
+            switch.discard()
+            raise DeviceError(f"nothing was changed: {error}") from None
+
+    def _activate(self, switch: Switch, record: PushRecord) -> None:
+        guard = bgp.Guard(switch, self.sessions_file)
+        seconds = switch.device.options.rollback_after or switch.rollback_seconds
+        config, deadline = self._configuration(switch), time.time() + seconds
+        record.write({"config": config, "name": switch.session, "deadline": deadline})
+        try:
+            switch.apply(seconds)
+            if losses := guard.losses():
+                raise DeviceError("; ".join(losses))
+        except DeviceError as error:
+            try:
+                switch.roll_back()
+            except DeviceError as second:
+                switch.discard()
+                raise DeviceError(
+                    f"{error}. Whatever was applied is undone by the switch's timer within "
+                    f"{seconds} s, since rolling back at once failed: {second}"
+                ) from None
+            record.write(None)
+            raise DeviceError(f"rolled back: {error}") from None
+
+
+def _save(switch: Switch, record: PushRecord, configuration: str) -> None:
+    record.owned = configuration
+    record.write({"config": configuration})  # so that a failed save is tried again
+    switch.save()
+    record.write(None)
+
+
+@dataclass
+class BgpSessions(Check):
+    """Every planned BGP session is up, and has routes in both directions."""
+
+    os: str
+    sessions_file: str
+
+    def read(self, device: Device) -> State:
+        router = driver_for(self.os, device)
+        return {"faults": bgp.faults(router, bgp.planned(router, self.sessions_file)["sessions"])}
+
+    def wanted(self, device: Device) -> State:
+        return {"faults": []}
+
+    def converge(self, device: Device) -> None:
+        timeout = 0 if device.check else device.options.bgp_timeout
+        if not wait_until(lambda: not self.differences(device), timeout, 1):
+            super().converge(device)
+
+    def differences(self, device: Device) -> str:
+        return "; ".join(self.read(device)["faults"])
+
+    def complaint(self, differences: str) -> str:
+        return f"{differences}. To go on without a cable, list it in `failed_ports`"

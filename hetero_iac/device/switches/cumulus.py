@@ -1,0 +1,111 @@
+"""Pushing to Cumulus: patches to a pending NVUE revision, applied with a confirmation timer."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from ..commands import temporary_file
+from ..errors import DeviceError
+from .driver import Switch, within
+
+PORTS = re.compile(r"(\w+,)*swp\d[\w,-]*|\d\d?([,-]\d\d?)*")
+SPAN = re.compile(r"(\d+)-(\d+)")
+NEIGHBOURS = ("vrf", "default", "router", "bgp", "neighbor")
+
+
+class Driver(Switch):
+    """Never `nv config replace`, which would drop the accounts and all else that we lack."""
+
+    def configuration(self, text: str) -> str:
+        return json.dumps(json.loads(text)[0]["set"])
+
+    def stage(self, wanted: str, previous: str | None) -> list[str]:
+        tree, shown = json.loads(wanted), self.device.run_json("nv", "config", "show", "-o", "json")
+        running = unfolded(next((item["set"] for item in shown if "set" in item), {}))
+        unset = removals(json.loads(previous or "{}"), tree, running, ())
+        self.discard()  # someone else's pending changes must not ride along
+        # One patch cannot both unset and set an object.
+        for action, branch in (("unset", unset), ("set", tree)):
+            if branch:
+                patch = json.dumps([{action: branch}], ensure_ascii=False)
+                with temporary_file(patch, ".yaml") as path:
+                    self.device.run("nv", "config", "patch", path)
+        diff = self.device.attempt("nv", "config", "diff", "-o", "commands")
+        changes = [line for line in diff.output.splitlines() if line.startswith("nv ")]
+        if diff.status and not changes:
+            raise DeviceError(f"nv config diff: {(diff.errors or diff.output).strip()}")
+        return changes
+
+    def discard(self) -> None:
+        self.device.attempt("nv", "config", "detach")
+
+    def apply(self, seconds: int) -> None:
+        self.device.run("nv", "config", "apply", "--assume-yes", "--confirm", f"{seconds}s")
+
+    def roll_back(self) -> None:
+        self.device.run("nv", "config", "apply", "--confirm-no")
+
+    def confirm(self) -> None:
+        self.device.run("nv", "config", "apply", "--confirm-yes")
+
+    def save(self) -> None:
+        self.device.run("nv", "config", "save")
+
+
+def removals(previous: Any, wanted: Any, running: Any, path: tuple[str, ...]) -> dict[str, Any]:
+    """What to unset: what only the previous push had, and rivals to what a port must have."""
+    found: dict[str, Any] = {}
+    for key, present in running.items():
+        if key not in wanted and (
+            holds_only_ours(path, wanted)
+            or (key in previous and (path == NEIGHBOURS or within(present, previous[key])))
+        ):
+            found[key] = None
+        elif isinstance(present, dict) and (key in previous or key in wanted):
+            before, after = (side.get(key) for side in (previous, wanted))
+            if inner := removals(branch(before), branch(after), present, (*path, key)):
+                found[key] = inner
+    return found
+
+
+def branch(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def holds_only_ours(path: tuple[str, ...], wanted: dict[str, Any]) -> bool:
+    on_port = len(path) == 4 and path[0] == "interface" and path[1].startswith("swp")
+    return bool(wanted) and on_port and path[-1] in ("address", "breakout", "state")
+
+
+def unfolded(tree: dict[str, Any]) -> dict[str, Any]:
+    """NVUE shows what ports have in common once, under a key such as `swp1-4,7`."""
+    result: dict[str, Any] = {}
+    for key, value in tree.items():
+        for name in names(key):
+            absorb(result, name, unfolded(value) if isinstance(value, dict) else value)
+    return result
+
+
+def absorb(tree: dict[str, Any], key: str, value: Any) -> None:
+    if isinstance(value, dict) and isinstance(tree.get(key), dict):
+        for inner, child in value.items():
+            absorb(tree[key], inner, child)
+    else:
+        tree[key] = value
+
+
+def names(key: str) -> list[str]:
+    if not PORTS.fullmatch(key):
+        return [key]
+    prefix = "swp" if "swp" in key else ""
+    pending, found = [prefix + part if part[0].isdigit() else part for part in key.split(",")], []
+    while pending:
+        name = pending.pop()
+        if span := SPAN.search(name):
+            numbers = range(int(span[1]), int(span[2]) + 1)
+            pending += [name.replace(span[0], str(number), 1) for number in numbers]
+        else:
+            found.append(name)
+    return found

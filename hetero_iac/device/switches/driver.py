@@ -1,0 +1,91 @@
+"""What the program needs of a switch's OS."""
+
+from __future__ import annotations
+
+import json
+import re
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ..context import LASTING_FOLDER, Device
+from ..lldp import lldpd_view
+
+
+class Router:
+    """Reads a switch. The defaults are for FRR and lldpd, which most switch systems run."""
+
+    runs_lldp_by_itself = True
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+
+    def bgp_summary(self) -> dict[str, Any]:
+        """The sessions, with the keys of FRR's summary, or nothing while BGP is not running.
+
+        `prefixes` is the number that the switch has to offer, if it can tell.
+        """
+        summary = self._show_bgp("summary")
+        # A whole table is too large to list.
+        statistics = self.device.attempt("vtysh", "-c", "show bgp ipv4 unicast statistics json")
+        if not (size := re.search(r'"totalPrefixes": *(\d+)', statistics.output)):
+            return summary
+        # The /31 of a host whose link is down is in the table, and is not announced.
+        own = self._show_bgp("regexp ^$").get("routes", {}).values()
+        idle = sum(not any(path.get("bestpath") for path in paths) for paths in own)
+        return {**summary, "prefixes": int(size[1]) - idle}
+
+    def lldp_view(self) -> dict[str, Any]:
+        return lldpd_view(self.device)
+
+    def _show_bgp(self, what: str) -> dict[str, Any]:
+        return self.json_or_nothing("vtysh", "-c", f"show bgp ipv4 unicast {what} json")
+
+    def json_or_nothing(self, *command: str) -> dict[str, Any]:
+        done = self.device.attempt(*command)
+        is_json = done.status == 0 and done.output.lstrip().startswith("{")
+        return dict(json.loads(done.output)) if is_json else {}
+
+
+class Switch(Router, ABC):
+    """Merges our configuration into a switch's own, under the switch's rollback timer."""
+
+    record_folder = LASTING_FOLDER
+    """A folder that survives a reboot."""
+    rollback_seconds = 600
+    session = ""
+    """The name of this push, for an OS that names its sessions or checkpoints."""
+
+    def configuration(self, text: str) -> str:
+        """What `stage` takes, and the push record keeps, of the build's file."""
+        return text
+
+    @abstractmethod
+    def stage(self, wanted: str, previous: str | None) -> list[str]:
+        """Merge into a draft, less what only the previous push had, and list what would change."""
+
+    @abstractmethod
+    def discard(self) -> None:
+        """Drop the draft."""
+
+    @abstractmethod
+    def apply(self, seconds: int) -> None:
+        """Activate the draft. The switch itself undoes that unless it is confirmed in time."""
+
+    @abstractmethod
+    def roll_back(self) -> None:
+        """Undo the change now."""
+
+    @abstractmethod
+    def confirm(self) -> None:
+        """Stop the timer."""
+
+    @abstractmethod
+    def save(self) -> None:
+        """Have the running configuration survive a reboot."""
+
+
+def within(part: Any, whole: Any) -> bool:
+    """Whether a branch of the running configuration has no key but those of ours."""
+    if not isinstance(part, dict):
+        return True
+    return isinstance(whole, dict) and all(k in whole and within(part[k], whole[k]) for k in part)

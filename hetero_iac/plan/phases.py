@@ -1,0 +1,104 @@
+"""The order of an update. The plays, the inventory's groups and the Pulumi waves follow from it."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hetero_iac.device.sections import Scope
+from hetero_iac.plan.model import Device, Dpu, Node, Switch
+
+
+class Pace(Enum):
+    """How a phase takes its devices."""
+
+    IN_HALVES = auto()
+    """A canary, then waves that each leave the fabric whole."""
+    BY_FABRIC = auto()
+    """All the switches of a fabric as one resource, since a BGP session needs both its ends."""
+    CANARY_FIRST = auto()
+    """One device of each kind, and the others only if it did well."""
+    TOGETHER = auto()
+    """All in one run, since a desktop that moves needs both its hosts."""
+
+
+class Group(NamedTuple):
+    """An inventory group. Its prefix keeps it apart from the names of devices."""
+
+    name: str
+    has: Callable[[Device], bool]
+
+
+SWITCHES = Group("hetero_switches", lambda device: isinstance(device, Switch))
+DPUS = Group("hetero_dpus", lambda device: isinstance(device, Dpu))
+LINUX_NODES = Group("hetero_nodes", lambda device: isinstance(device, Node) and device.runs_linux)
+HYPERVISORS = Group(
+    "hetero_hypervisors", lambda device: isinstance(device, Node) and bool(device.hypervisor)
+)
+SECOND_HALF = "hetero_second_half"
+STRAGGLERS = "hetero_stragglers"
+"""The group of the leaves that share nodes with both halves of the switches."""
+
+
+class Phase(NamedTuple):
+    tag: str
+    """The Ansible tag that runs it."""
+    title: str
+    wave: str
+    """The Pulumi wave, whose name is part of the state."""
+    resource_types: dict[Group, str]
+    """The groups that it runs on, each with its devices' Pulumi type. The first match counts."""
+    scope: Scope
+    pace: Pace
+
+    def resource_type(self, device: Device) -> str | None:
+        types = (kind for group, kind in self.resource_types.items() if group.has(device))
+        return next(types, None)
+
+
+# Each phase starts when all of the one before it has succeeded.
+PHASES = (
+    Phase(
+        tag="switches",
+        title="Configure the switches",
+        wave="switches",
+        resource_types={SWITCHES: "hetero:fabric:Switch"},
+        scope=Scope.DEVICE,
+        pace=Pace.IN_HALVES,
+    ),
+    Phase(
+        tag="routing",
+        title="Read back the fabrics' routing",
+        wave="routing",
+        resource_types={SWITCHES: "hetero:fabric:Routing"},
+        scope=Scope.ROUTING,
+        pace=Pace.BY_FABRIC,
+    ),
+    Phase(
+        tag="dpus",
+        title="Configure the DPUs",
+        wave="dpus",
+        resource_types={DPUS: "hetero:dpu:Dpu"},
+        scope=Scope.DEVICE,
+        pace=Pace.CANARY_FIRST,
+    ),
+    Phase(
+        tag="nodes",
+        title="Configure the nodes and hypervisors",
+        wave="nodes",
+        resource_types={HYPERVISORS: "hetero:vdi:Hypervisor", LINUX_NODES: "hetero:compute:Node"},
+        scope=Scope.DEVICE,
+        pace=Pace.CANARY_FIRST,
+    ),
+    Phase(
+        tag="desktops",
+        title="Run the desktops",
+        wave="services",
+        resource_types={HYPERVISORS: "hetero:vdi:Desktops"},
+        scope=Scope.DESKTOPS,
+        pace=Pace.TOGETHER,
+    ),
+)
+PHASE_BY_TAG = {phase.tag: phase for phase in PHASES}
+GROUPS = tuple(dict.fromkeys(group for phase in PHASES for group in phase.resource_types))
+DRIFT_TAG = "drift"
+"""The tag of the play that checks all phases at once, in one call to each device."""

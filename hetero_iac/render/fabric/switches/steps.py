@@ -1,0 +1,34 @@
+"""The steps that every switch has: its configuration is loaded, and its BGP is read back."""
+
+from hetero_iac.device.sections import Section
+from hetero_iac.device.steps.switches import BgpSessions, SwitchConfiguration
+from hetero_iac.render.device import Rendered
+from hetero_iac.render.fabric.switches.intent import Intent
+from hetero_iac.render.formats import as_json
+
+
+def add_bgp_check(rendered: Rendered, intent: Intent) -> str:
+    """The result is the path on the switch of the file that lists its planned sessions."""
+    path = f"{rendered.own_folder}/sessions.json"
+    rendered.own[path] = as_json(intent.planned_sessions())
+    check = BgpSessions(intent.switch.os.value, f"/{path}")
+    rendered.steps.add(Section.ROUTING, "Every planned BGP session is up", check)
+    return f"/{path}"
+
+
+def merged_by_driver(
+    intent: Intent, path: str, configuration: str, flash_folder: str | None = None
+) -> Rendered:
+    """A switch whose driver merges our configuration into its own.
+
+    `path` is the configuration's place in the build. The switch's own file of that path is never
+    overwritten: ours is kept in our folder, and a YAML file arrives there as JSON.
+    """
+    rendered = Rendered({path: configuration}, flash_folder=flash_folder)
+    steps, kept_at = rendered.steps, f"/{rendered.own_folder}/configuration"
+    steps.delivery.staged[f"/{path}"] = kept_at
+    if flash_folder:
+        steps.delivery.program_folder = f"/{rendered.own_folder}"
+    push = SwitchConfiguration(intent.switch.os.value, kept_at, add_bgp_check(rendered, intent))
+    steps.add(Section.CONFIGURATION, "Merge our configuration into the switch's", push)
+    return rendered

@@ -1,0 +1,118 @@
+"""Sends a device its files and the program in one call. See the module for the documentation."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ansible.errors import AnsibleActionFail
+from ansible.module_utils.common.validation import check_type_bool, check_type_int, check_type_list
+
+from ..plugin_utils.program import ProgramAction, read_folder, task_result
+
+_BEGAN = time.time()  # Ansible loads this once, before it forks
+_ARGUMENTS = {
+    "scopes": {"type": "list", "elements": "str", "default": ["device"]},
+    "found": {"type": "dict", "default": {}},
+}
+# Each of these is the variable hetero_NAME.
+_OPTIONS = {
+    "bgp_timeout": check_type_int,
+    "rollback_after": check_type_int,
+    "keep_sessions": check_type_bool,
+    "subnet_timeout": check_type_int,
+    "shutdown_timeout": check_type_int,
+    "host_is_ours": check_type_bool,
+}
+# Each secret, with the scope that needs it. A secret is looked up only for that scope.
+_SECRETS = {"ipsec_keys": "device", "image_password": "card-from-host", "license_token": "desktops"}
+
+
+class ActionModule(ProgramAction):
+    def carry_out(self) -> dict[str, Any]:
+        _, arguments = self.validate_argument_spec(_ARGUMENTS)
+        steps_file, files = self._files()
+        steps = json.loads(files[steps_file])
+        for source, target in steps["delivery"]["staged"].items():
+            files[target] = _readable_on_device(source, files.pop(source))
+        request = {"steps_file": steps_file, "files": files, **self._settings(arguments)}
+        on_device = steps["delivery"]["program_folder"] is not None
+        results = self._call(request, on_device)
+
+        applied = results.get("device", {})
+        if applied.get("unconfirmed"):
+            # A change that locks us out must not be confirmed, and an open connection would hide it.
+            self._connection.reset()
+            confirmed = self._call({**request, "scopes": ["device"], "confirm": True}, on_device)
+            applied["failures"] += confirmed["device"]["failures"]
+        outcome = {**task_result(list(results.values())), "scopes": _summaries(results)}
+        for result in results.values():
+            if result["restart"]:
+                outcome |= {"restart": result["restart"], "follow_up": "restart"}
+        if "release" in applied.get("facts", {}) and self.variable("hetero_host_is_ours", True):
+            outcome["follow_up"] = "card"  # the card has an image, which is its host's concern
+        return outcome
+
+    def _files(self) -> tuple[str, dict[str, str]]:
+        """The path of the device's list of steps, and all its files by their path on it."""
+        name = self.task_vars["inventory_hostname"]
+        folder = self.variable("hetero_files") or self.program_folder.parent / "hosts" / name
+        files = {f"/{path}": text for path, text in read_folder(Path(folder)).items()}
+        for path in files:
+            if path.endswith("/hetero-iac/steps.json"):
+                return path, files
+        raise AnsibleActionFail(f"this build has no files for {name}")
+
+    def _settings(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        hardware, scopes = self.variable("hetero_hardware", "include"), arguments["scopes"]
+        return {
+            "scopes": scopes,
+            "facts": arguments["found"],
+            "hardware": hardware,
+            "check": self._task.check_mode,
+            "diff": self._task.diff,
+            "began": float(self.variable("hetero_run") or _BEGAN),
+            "approved": check_type_list(self.variable("hetero_approve") or []),
+            "options": {
+                name: convert(value)
+                for name, convert in _OPTIONS.items()
+                if (value := self.variable(f"hetero_{name}")) is not None
+            },
+            "secrets": {
+                name: secret
+                for name, scope in _SECRETS.items()
+                if scope in scopes and (hardware != "skip" or scope == "desktops")
+                if (secret := self.variable(f"hetero_{name}")) is not None
+            },
+        }
+
+    def _call(self, request: dict[str, Any], on_device: bool) -> Any:
+        if on_device:
+            return self.call_on_device("request", request)
+        # Some hypervisors have no Python to rely on, so the program drives their own commands.
+        program = self.import_on_controller("request")
+        completed = self.import_on_controller("commands").Completed
+
+        def run_remotely(words: Sequence[str], stdin: str, timeout: float | None) -> Any:
+            # No `sh -c` around it: Windows has none.
+            done = self._low_level_execute_command(
+                shlex.join(words), in_data=stdin.encode(), executable=""
+            )
+            return completed(done["rc"], done["stdout"], done["stderr"])
+
+        return program.serve(program.Request(**request), run_remotely)
+
+
+def _readable_on_device(path: str, text: str) -> str:
+    """The program has only the standard library, which reads no YAML."""
+    return json.dumps(yaml.load(text, yaml.CSafeLoader)) if path.endswith(".yaml") else text
+
+
+def _summaries(results: dict[str, dict[str, Any]]) -> dict[str, dict[str, list[str]]]:
+    keys = ("changes", "failures", "pending")
+    return {scope: {key: result[key] for key in keys} for scope, result in results.items()}

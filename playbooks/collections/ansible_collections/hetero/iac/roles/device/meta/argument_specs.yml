@@ -1,0 +1,75 @@
+---
+argument_specs:
+  main:
+    short_description: Bring a switch, DPU, node or hypervisor to its plan
+    description: The host's name in the inventory must be the device's name in the spec.
+    options:
+      hetero_build:
+        description: The folder that C(hetero-iac compile) wrote. It defaults to the playbook's parent.
+        type: path
+      hetero_files:
+        description: The folder of the device's files, if that is not its own in the build.
+        type: path
+      hetero_scopes:
+        description: >-
+          What to bring about. V(device) is all of its own configuration, V(desktops) runs a
+          hypervisor's desktops, and V(routing) waits for all of a switch's BGP sessions.
+        type: list
+        elements: str
+        choices: [device, routing, desktops]
+        default: [device, desktops]
+      hetero_hardware:
+        description: >-
+          What to do with the steps that need real hardware. The default is V(include), and
+          V(skip) under C(--skip-tags hardware).
+        type: str
+        choices: [include, skip, only]
+      hetero_approve:
+        description: What may take something out of service, such as V(reboot:gpu001).
+        type: list
+        elements: str
+        default: []
+      hetero_bgp_timeout:
+        description: The seconds that a BGP session may take to come up, or to come back.
+        type: int
+        default: 90
+      hetero_keep_sessions:
+        description: Whether a switch undoes a change that costs a BGP session that worked.
+        type: bool
+        default: true
+      hetero_rollback_after:
+        description: >-
+          The seconds after which a switch undoes a change that is not confirmed. The default is
+          600, or what the switch OS needs.
+        type: int
+      hetero_subnet_timeout:
+        description: The seconds that an InfiniBand subnet may take to come up.
+        type: int
+        default: 120
+      hetero_shutdown_timeout:
+        description: The seconds that a desktop's guest gets to shut down.
+        type: int
+        default: 120
+      hetero_restart_timeout:
+        description: The seconds that a machine may take to restart.
+        type: int
+        default: 1800
+      hetero_host:
+        description: For a DPU, the inventory name of the server that it is plugged into.
+        type: str
+      hetero_host_is_ours:
+        description: For a DPU, whether its host may be contacted and restarted.
+        type: bool
+        default: true
+      hetero_image_password:
+        description: For a DPU, the password hash that a new image gets.
+        type: str
+        no_log: true
+      hetero_ipsec_keys:
+        description: For a node with IPsec, the pre-shared key of each of its addresses.
+        type: dict
+        no_log: true
+      hetero_license_token:
+        description: For a hypervisor, the vGPU licence token of its guests.
+        type: str
+        no_log: true

@@ -1,0 +1,30 @@
+---
+# Only for a restart that the device's program has found to be both needed and approved.
+- name: Count the restart, for the host's other DPUs to see
+  ansible.builtin.set_fact:
+    device_restarts: "{{ (device_restarts | default(0)) + 1 }}"
+
+- name: Stop a machine from restarting for ever
+  ansible.builtin.fail:
+    msg: "{{ device_max_restarts }} restarts have not been enough: find out why, and run again"
+  when: device_restarts > device_max_restarts
+
+- name: Reboot or power-cycle the machine
+  ansible.builtin.reboot:
+    reboot_command: "{{ device_restart_commands[device_restart_kind | default(device_applied.restart)] }}"
+    reboot_timeout: "{{ hetero_restart_timeout }}"
+  delegate_to: "{{ hetero_host | default(inventory_hostname) }}"
+  # The DPUs of one host share a restart, which the first of them makes.
+  when: >-
+    hetero_host is undefined or inventory_hostname == ansible_play_batch | map('extract', hostvars)
+    | selectattr('device_restarts', 'defined') | selectattr('device_restarts', 'eq', device_restarts)
+    | selectattr('hetero_host', 'defined') | selectattr('hetero_host', 'eq', hetero_host)
+    | map(attribute='inventory_hostname') | first
+
+- name: Wait for the DPU to boot
+  ansible.builtin.wait_for_connection:
+    timeout: "{{ hetero_restart_timeout }}"
+  when: hetero_host is defined
+
+- name: Apply the steps again
+  ansible.builtin.include_tasks: main.yml
