@@ -5,7 +5,12 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from playbooks.plugin_utils.hetero_hypervisors import apply
+from hetero_iac.device.approvals import Approvals
+from hetero_iac.device.commands import Completed
+from hetero_iac.device.context import Device, Options
+from hetero_iac.device.engine import converge
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import StepList
 from tests.hypervisors.stand_ins import esxi_cli, shell, xe_cli
 from tests.support.needs import need_programs
 from tests.support.workspace import Workspace, edited
@@ -26,11 +31,25 @@ class Vm(NamedTuple):
     """Its physical GPU's index, if the platform lets one be chosen, and its type."""
 
 
-class Host:
-    """It has four GPUs, a network called "VM Network", and an image whose disk holds "image 1"."""
+def files_of(build, host):
+    """A host's files in a build, by their paths on it."""
+    folder = f"hosts/{host}"
+    return {
+        path.removeprefix(folder): text
+        for path, text in build.items()
+        if path.startswith(f"{folder}/")
+    }
 
-    def __init__(self, folder, board="A16"):
-        self.folder, self.board = folder, board
+
+class Host:
+    """It has four GPUs, one network, and an image whose disk holds "image 1"."""
+
+    bridge = "VM Network"
+    sections = (Section.HARDWARE, Section.DESKTOPS)
+
+    def __init__(self, folder, board="A16", name="h1"):
+        self.folder, self.board, self.name = folder, board, name
+        self.root = folder / "no files"
         self.workspace = Workspace(folder)
         identity, subsystem = BOARDS[board]
         gpus = {f"0000:{bus:02x}:00.0": {"id": identity, "subsystem": subsystem} for bus in BUSES}
@@ -49,36 +68,56 @@ class Host:
             "vgpu_profiles": {"p": profile or self.profile},
             "desktop_pools": {
                 "d": {"nodes": "vdi", "profile": "p", "count": 2, "vcpus": 4, "memory": "8G"}
-                | {"image": self.image, "network": {"bridge": "VM Network", "vlan": 120}}
+                | {"image": self.image, "network": {"bridge": self.bridge, "vlan": 120}}
             },
         }
         return edited(spec, {f"desktop_pools.d.{k}": v for k, v in pool.items()} | (changes or {}))
 
-    def apply(self, spec, parts=("host", "desktops"), check=False, approved=("stop:h1",)):
-        """What the role's tasks do, without Ansible. Gives their changes, and the first failure."""
+    def apply(self, spec, check=False, approved=("stop:h1",)):
+        """The changes that the host's steps make, and what failed or is pending."""
         assert not self.workspace.errors(spec)
-        for path, text in self.workspace.build().items():
-            if path.startswith("hosts/"):
-                self.workspace.write(text, path)
-        self.state["calls"], changes = [], []
-        for part in parts:
-            files = self.folder / "hosts/h1"
-            result = apply(
-                self.platform, part, files, self.execute, check=check, approved=approved, patience=0
-            )
-            changes += result["changes"]
-            if result.get("failed"):
-                return changes, result["msg"]
-        return changes, None
+        result = self.run(self.workspace.build(), check, approved)
+        return result.changes, "\n".join(result.failures + result.pending) or None
+
+    def run(self, build, check=False, approved=(), **settings):
+        files = files_of(build, self.name)
+        if not check:
+            self.deliver(files)
+        steps = StepList.parse(files["/etc/hetero-iac/steps.json"])
+        device = self.device(steps, files, check=check, approvals=Approvals(approved), **settings)
+        self.state["calls"] = []
+        converge(device, steps, self.sections)
+        self.result = device.result
+        return device.result
+
+    def device(self, steps, files, **settings):
+        return Device(
+            *(self.name, steps.estate, steps.former_estate),
+            options=Options(shutdown_timeout=0),
+            build_files=files,
+            runner=self.execute,
+            root=self.root,
+            **settings,
+        )
+
+    def deliver(self, files):
+        """A host that the controller drives gets no files."""
+
+    def lose_gpu(self, address):
+        del self.state["gpus"][address]
+
+    @staticmethod
+    def index(address):
+        return BUSES.index(int(address[5:7], 16))
 
     def converge(self, spec):
         changes, failure = self.apply(spec)
         assert failure is None, failure
         return changes
 
-    def execute(self, command, text):
-        assert command == "sh"
-        return shell.run(self.state, text)
+    def execute(self, words, stdin, timeout):
+        assert words == ["sh"]
+        return Completed(*shell.run(self.state, stdin))
 
     def save(self):
         (self.folder / "state.json").write_text(json.dumps(self.state))
@@ -90,12 +129,8 @@ class Host:
         pass
 
 
-def _index(address):
-    return BUSES.index(int(address[5:7], 16))
-
-
 class Esxi(Host):
-    kind = platform = "esxi"
+    kind = "esxi"
     image = "/vmfs/volumes/datastore1/gold (v1); a & b/gold.vmx"
     profile = {"mode": "vgpu", "type": "A16-4Q"}
     starting = "power.on"
@@ -171,7 +206,7 @@ class Esxi(Host):
                 config["firmware"] == "efi",
                 config.get("ethernet0.address"),
                 self.state["port_groups"].get(config.get("ethernet0.networkname")) or None,
-                (_index(address), "passthrough") if address else shared,
+                (self.index(address), "passthrough") if address else shared,
             )
         return found
 
@@ -187,7 +222,7 @@ class _XenDisk(NamedTuple):
 
 
 class XenServer(Host):
-    kind, platform, image = "xenserver", "xen", "/gold (v1); a & b"
+    kind, image = "xenserver", "/gold (v1); a & b"
     profile = Esxi.profile
     starting = "vm-start"
     TYPES = {
@@ -255,7 +290,7 @@ class XenServer(Host):
         for vgpu in self.find("vgpu", {"vm-uuid": vm["uuid"]}):
             (pgpu,) = self.find("pgpu", {"gpu-group-uuid": vgpu["gpu-group-uuid"]})
             kind = xe_cli.get(self.state, "vgpu-type", vgpu["type-uuid"])
-            gpu = _index(pgpu["pci-id"]), kind["model-name"]
+            gpu = self.index(pgpu["pci-id"]), kind["model-name"]
         running, uefi = vm["power-state"] == "running", vm["HVM-boot-params:firmware"] == "uefi"
         memory = int(vm["memory-static-max"]) >> 20
         return Vm(running, int(vm["VCPUs-at-startup"]), memory, uefi, mac, vlan, gpu)
@@ -266,7 +301,7 @@ class XcpNg(XenServer):
 
 
 class HyperV(Host):
-    kind, platform, image = "hyper-v", "hyper_v", "/D/gold (v1); a & é/gold.vhdx"
+    kind, image = "hyper-v", "/D/gold (v1); a & é/gold.vhdx"
     profile = {"mode": "sriov", "gpu": "A16", "per_gpu": 4}
     starting = "Start-VM"
     process = None
@@ -283,21 +318,21 @@ class HyperV(Host):
             gpu["name"] = "\\\\?\\" + instance.replace("\\", "#") + "#{064092b3}\\GPUPARAV"
             gpu["location"] = f"PCIROOT({address[5:7].upper()})#PCI(0100)#PCI(0000)"
 
-    def execute(self, command, text):
+    def execute(self, words, stdin, timeout):
         """One PowerShell serves all of a test's commands, since it is slow to start."""
         self.process = self.process or subprocess.Popen(
-            ["pwsh", "-NoProfile", "-File", POWERSHELL_STAND_IN, self.folder, *command.split()[1:]],
+            ["pwsh", "-NoProfile", "-File", POWERSHELL_STAND_IN, self.folder, *words[1:]],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
         )
         self.save()
-        print(text.strip(), file=self.process.stdin, flush=True)
+        print(stdin.strip(), file=self.process.stdin, flush=True)
         lines = []
         while (line := self.process.stdout.readline()) not in ("stand-in done\n", ""):
             lines.append(line)
         self.load()
-        return 0, "".join(lines), ""
+        return Completed(0, "".join(lines))
 
     def close(self):
         if self.process:
@@ -333,8 +368,8 @@ class HyperV(Host):
     def vms(self):
         gpus = {}
         for address, gpu in self.state["gpus"].items():
-            gpus[gpu["location"]] = _index(address), "passthrough"
-            gpus[gpu["name"]] = _index(address), f"1/{gpu['partitions']}"
+            gpus[gpu["location"]] = self.index(address), "passthrough"
+            gpus[gpu["name"]] = self.index(address), f"1/{gpu['partitions']}"
         found = {}
         for vm in self.state["vms"]:
             mac = vlan = None

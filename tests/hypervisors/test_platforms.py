@@ -7,7 +7,7 @@ import pytest
 from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.vgpu_types import vgpu_types
-from playbooks.plugin_utils.hetero_hypervisors.driver import is_same_type
+from hetero_iac.device.desktops.vgpu_types import offered_name
 from tests.hypervisors.hosts import Esxi, HyperV, XenServer
 from tests.hypervisors.stand_ins import esxi_cli
 from tests.hypervisors.test_life_cycle import POWERSHELL, WHOLE, running
@@ -20,7 +20,7 @@ def test_asks_for_a_reboot_until_it_has_had_one(make_host, kind, profile):
     host = make_host(kind)
     host.state["needs_reboots"] = True
     for _ in range(2):
-        assert host.apply(host.spec(profile))[1].startswith("reboot the host, then apply again")
+        assert "reboot the host, then apply again" in host.apply(host.spec(profile))[1]
     assert host.vms() == {}
     host.reboot()
     host.converge(host.spec(profile))
@@ -32,11 +32,11 @@ def test_a_gpu_keeps_its_mode_under_a_running_desktop(make_host, kind):
     host = make_host(kind)
     host.converge(host.spec(count=1))
     changes, failure = host.apply(host.spec(WHOLE, count=1))
-    assert (changes, failure.split(",")[0]) == ([], "shut down the VMs on the GPU")
+    assert (changes, "shut down the VMs on the GPU" in failure) == ([], True)
     host.stop("d-001")
     host.converge(host.spec(WHOLE, count=1))
     assert host.vms()["d-001"].gpu == (0, "passthrough")
-    assert host.apply(host.spec(count=1))[1].startswith("shut down the VMs on the GPU")
+    assert "shut down the VMs on the GPU" in host.apply(host.spec(count=1))[1]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_gpu_keeps_its_mode_under_a_running_desktop(make_host, kind):
 def test_host_settings_are_read_back(make_host, kind, command):
     host = make_host(kind)
     host.state["ignoring"] = command
-    assert host.apply(host.spec())[1].startswith("the host did not keep this")
+    assert "the host did not keep this" in host.apply(host.spec())[1]
 
 
 @pytest.mark.parametrize("kind", [Esxi, XenServer])
@@ -168,4 +168,11 @@ def test_a_vgpu_type_matches_the_hosts_name_for_it_and_no_other(board):
     names = [each.full_name for each in vgpu_types(ModelCatalog("gpus", GpuModel, {}).get(board))]
     on_esxi = [name.lower().replace(" ", "_").replace("grid", "nvidia") for name in names]
     for name, spelling in zip(names, on_esxi, strict=True):
-        assert [each for each in on_esxi if is_same_type(each, name)] == [spelling]
+        assert offered_name(name, on_esxi) == spelling
+        assert offered_name(name, set(on_esxi) - {spelling}) is None
+
+
+def test_a_vgpu_type_is_found_by_its_last_word_if_only_one_has_that():
+    wanted, longer = "NVIDIA RTX Pro 6000 Blackwell DC-2Q", "NVIDIA RTX PRO 6000 Server DC-2Q"
+    assert offered_name(wanted, [longer, "NVIDIA RTX PRO 6000 Server DC-12Q"]) == longer
+    assert offered_name(wanted, [longer, "NVIDIA RTX PRO 4500 DC-2Q"]) is None

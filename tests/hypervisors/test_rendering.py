@@ -1,8 +1,9 @@
-import json
-
 import pytest
 import yaml
 
+from hetero_iac.device.context import Device
+from hetero_iac.device.desktops.description import DESCRIPTION_FILE, read_description
+from tests.hypervisors.hosts import files_of
 from tests.support.workspace import edited
 
 IMAGES = {
@@ -39,18 +40,17 @@ def spec(kind, changes=None, *profiles):
         ("hyper-v", "D:\\images\\gold.vhdx", "C:\\ProgramData\\hetero-iac", False),
     ],
 )
-def test_a_host_gets_two_descriptions_and_no_boot_script(workspace, kind, image, storage, become):
+def test_a_host_gets_a_description_and_no_program(workspace, kind, image, storage, become):
     build = workspace.build(spec(kind))
-    host, desktops = (json.loads(text) for path, text in build.items() if path.startswith("hosts/"))
-    assert (host["storage"], desktops[0]["image"]) == (storage, image)
-    assert host["gpus"][0]["index"] == desktops[0]["gpu"]["index"]
+    files = files_of(build, "h1")
+    assert sorted(files) == [DESCRIPTION_FILE, "/etc/hetero-iac/steps.json"]
+    host = read_description(Device("h1", build_files=files))
+    assert (host.storage, host.desktops[0].image.source) == (storage, image)
+    assert host.gpu_of(host.seats["d-001"]).mode == "passthrough"
     inventory = yaml.safe_load(build["ansible/inventory.yml"])["all"]
-    assert not inventory["children"]["hetero_nodes"]["hosts"]
     variables = inventory["hosts"]["h1"]
     assert variables["ansible_become"] is become
     assert (variables.get("ansible_shell_type") == "powershell") == (kind == "hyper-v")
-    assert f"ansible/roles/{variables['hetero_hypervisor']}/tasks/desktops.yml" in build
-    assert yaml.safe_load(build["ansible/requirements.yml"]) == {"collections": []}
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,15 @@
-"""A faked sysfs, and stand-ins for the programs that change it. Run as one of those programs.
+"""A faked sysfs, and stand-ins for the programs that change it."""
 
-mdevctl is the real one: its stand-in only plays the kernel's part after it has written to sysfs.
-"""
-
-import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-PROGRAMS = ("mdevctl", "nvidia-smi", "sriov-manage", "xpumcli")
+from hetero_iac.device.commands import NOT_INSTALLED, Completed
+
 # Ids that are in no order, and not those of any release.
 TYPES = {
     "901": "NVIDIA A16-4Q",
+    "902": "NVIDIA A16-8Q",
     "77": "NVIDIA A16-2B",
     "5": "GRID T4-4Q",
     "6": "GRID T4-8Q",
@@ -61,82 +57,130 @@ def add_device(sys_, address, pci_id, subsystem="14a9", interface=None):
     return device
 
 
-def add_functions(gpu, count, pci_id, interface):
-    """As on real boards they start at function 4, and run on into later slots."""
-    for index in range(count):
-        address = f"{gpu.name[:8]}{(index + 4) // 8:02x}.{(index + 4) % 8}"
-        function = add_device(Path("/sys"), address, pci_id, interface=interface)
-        link(gpu / f"virtfn{index}", function)
-        link(function / "physfn", gpu)
-
-
-def gpu_in(words):
-    return next(Path("/sys/devices/pci", word) for word in words if word.startswith("0000:"))
-
-
 def id_of(gpu):
     return ":".join((gpu / name).read_text().strip()[2:] for name in ("vendor", "device"))
 
 
-def sriov_manage(words):
-    gpu = gpu_in(words)
-    add_functions(gpu, 12, id_of(gpu), os.environ.get("VF_INTERFACE", "vfio"))
-    (gpu / "mixed").unlink(missing_ok=True)
+class FakeGpus:
+    """A runner for the GPUs' programs, which refuses whatever they would not understand."""
 
+    def __init__(self, root):
+        self.sys, self.calls, self.vf_interface = root / "sys", [], "vfio"
 
-def xpumcli(words):
-    if "-r" in words:
-        for each in gpu_in(words).glob("virtfn*"):
-            Path("/sys/bus/pci/devices", each.resolve().name).unlink()
-            shutil.rmtree(each.resolve())
-            each.unlink()
-        return
-    add_functions(gpu_in(words), int(words[words.index("-n") + 1]), id_of(gpu_in(words)), None)
+    def add(self, address, pci_id, subsystem="14a9", interface=None):
+        return add_device(self.sys, address, pci_id, subsystem, interface)
 
+    def types(self):
+        """The type's id that each function or mediated device has."""
+        files = self.sys.glob("bus/pci/devices/*/nvidia/current_vgpu_type")
+        vfio = {file.parents[1].name: file.read_text().strip() for file in files}
+        mdevs = {
+            mdev.name: (mdev / "mdev_type").resolve().name
+            for mdev in self.sys.glob("bus/mdev/devices/*")
+        }
+        return {name: kind for name, kind in (vfio | mdevs).items() if kind != "0"}
 
-def nvidia_smi(words):
-    gpu = gpu_in(words)
-    instances = json.loads((gpu / "instances").read_text()) if (gpu / "instances").exists() else []
-    for option, flag in (("-shm", gpu / "mixed"), ("-mig", gpu / "mig")):
-        if option in words:
-            flag.touch() if words[-1] == "1" else flag.unlink()
-    if "-cgi" in words:
-        assert (gpu / "mig").exists(), "MIG is off"
-        (gpu / "instances").write_text(json.dumps([*instances, words[-1].split(":")]))
-    elif "-lgi" in words:
-        assert instances, "No GPU instances found"
-        for number, (profile, start) in enumerate(instances):
-            print(f"|   0  MIG 1g.24gb+gfx      {profile}       {number}          {start}:1     |")
-    elif "-q" in words:
-        print(
-            f"    vGPU Heterogeneous Mode : {'Enabled' if (gpu / 'mixed').exists() else 'Disabled'}"
+    def __call__(self, words, stdin, timeout):
+        name, *arguments = words
+        program = {
+            "/usr/lib/nvidia/sriov-manage": self.sriov_manage,
+            "xpumcli": self.xpumcli,
+            "nvidia-smi": self.nvidia_smi,
+            "mdevctl": self.mdevctl,
+        }.get(name)
+        if not program:
+            return Completed(NOT_INSTALLED, errors=f"{name} is not installed")
+        self.calls.append(" ".join([Path(name).name, *arguments]))
+        output = program(arguments)
+        return output if isinstance(output, Completed) else Completed(0, output or "")
+
+    def _gpu(self, address):
+        return self.sys / "devices/pci" / address
+
+    def _add_functions(self, gpu, count, interface):
+        """As on real boards they start at function 4, and run on into later slots."""
+        for index in range(count):
+            address = f"{gpu.name[:8]}{(index + 4) // 8:02x}.{(index + 4) % 8}"
+            function = self.add(address, id_of(gpu), interface=interface)
+            link(gpu / f"virtfn{index}", function)
+            link(function / "physfn", gpu)
+
+    def _remove_functions(self, gpu):
+        for function in gpu.glob("virtfn*"):
+            (self.sys / "bus/pci/devices" / function.resolve().name).unlink()
+            shutil.rmtree(function.resolve())
+            function.unlink()
+
+    def sriov_manage(self, words):
+        match words:
+            case ["-e", address]:
+                self._add_functions(self._gpu(address), 12, self.vf_interface)
+                (self._gpu(address) / "mixed").unlink(missing_ok=True)
+            case ["-d", address]:
+                self._remove_functions(self._gpu(address))
+            case _:
+                raise AssertionError(words)
+
+    def xpumcli(self, words):
+        match words:
+            case ["vgpu", "-d", address, "-r", "-y"]:
+                self._remove_functions(self._gpu(address))
+            case ["vgpu", "-d", address, "-c", "-n", count, "--lmem", _]:
+                self._add_functions(self._gpu(address), int(count), None)
+            case _:
+                raise AssertionError(words)
+
+    def nvidia_smi(self, words):
+        gpu = self._gpu(words[words.index("-i") + 1])
+        mixed, mig = (
+            "Enabled" if (gpu / name).exists() else "Disabled" for name in ("mixed", "mig")
         )
-    else:
-        print("Enabled" if (gpu / "mig").exists() else "Disabled")
+        match words:
+            case ["-i", _, "-L"]:
+                return "GPU 0: NVIDIA\n"
+            case ["-q", "-i", _]:
+                return f"    vGPU Heterogeneous Mode : {mixed}\n"
+            case ["-i", _, "--query-gpu=mig.mode.current", "--format=csv,noheader"]:
+                return f"{mig}\n"
+            case ["vgpu", "-i", _, "-shm" as option, on] | ["-i", _, "-mig" as option, on]:
+                flag = gpu / ("mixed" if option == "-shm" else "mig")
+                flag.touch() if on == "1" else flag.unlink()
+            case ["mig", "-i", _, "-cgi", place] if mig == "Enabled":
+                write(gpu / "instances" / place.split(":")[1], place.split(":")[0])
+            case ["mig", "-i", _, "-dgi", "-gi", number]:
+                (gpu / "instances" / str(int(number) - 3)).unlink()
+            case ["mig", "-i", _, "-lgi"]:
+                rows = [
+                    f"|   0  MIG 1g.24gb+gfx   {file.read_text()}   {int(file.name) + 3}"
+                    f"   {file.name}:1   |\n"
+                    for file in gpu.glob("instances/*")
+                ]
+                return "".join(rows) or Completed(6, "No GPU instances found: Not Found")
+            case _:
+                raise AssertionError(words)
+        return None
 
+    def mdevctl(self, words):
+        """This plays both mdevctl, which writes to sysfs, and then the kernel."""
+        match words:
+            case ["start", "--uuid", uuid, "--parent", address, "--type", kind]:
+                (self._gpu(address) / "mdev_supported_types" / kind / "create").write_text(uuid)
+            case ["stop", "--uuid", uuid]:
+                (self.sys / "bus/mdev/devices" / uuid / "remove").write_text("1")
+            case _:
+                raise AssertionError(words)
+        self.settle_mdevs()
 
-def mdevctl(words):
-    subprocess.run([shutil.which("mdevctl", path="/usr/sbin:/usr/bin"), *words], check=True)
-    uuid = words[words.index("--uuid") + 1]
-    entry = Path("/sys/bus/mdev/devices", uuid)
-    if words[0] == "stop":
-        assert (entry / "remove").read_text() == "1"
-        shutil.rmtree(entry.resolve())
-        entry.unlink()
-        return
-    (create,) = (
-        f for f in gpu_in(words).glob("mdev_supported_types/*/create") if uuid in f.read_text()
-    )
-    device = create.parents[2] / uuid
-    write(device / "remove", "")
-    write(device / "nvidia/placement_id", "")
-    link(device / "mdev_type", create.parent)
-    link(entry, device)
-    create.write_text("")
-
-
-if __name__ == "__main__":
-    program, *arguments = sys.argv[1:]
-    with Path("/run/calls").open("a") as calls:
-        print(program, *arguments, file=calls)
-    globals()[program.replace("-", "_")](arguments)
+    def settle_mdevs(self):
+        for entry in self.sys.glob("bus/mdev/devices/*"):
+            if (entry / "remove").read_text() == "1":
+                shutil.rmtree(entry.resolve())
+                entry.unlink()
+        for create in self.sys.glob("devices/pci/*/mdev_supported_types/*/create"):
+            if uuid := create.read_text().strip():
+                device = create.parents[2] / uuid
+                write(device / "remove", "")
+                write(device / "nvidia/placement_id", "")
+                link(device / "mdev_type", create.parent)
+                link(self.sys / "bus/mdev/devices" / uuid, device)
+                create.write_text("")

@@ -1,54 +1,89 @@
-"""A host and its desktops as JSON, for the hypervisors that are driven from the controller."""
+"""A host and its desktops, as the program that runs them reads them."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 from hetero_iac.catalog.gpus import Mode
+from hetero_iac.device.desktops import description
+from hetero_iac.device.sections import Section
+from hetero_iac.device.steps.desktops import Desktops, GpuModes
 from hetero_iac.plan.model import Desktop, Node, Plan
-from hetero_iac.render.desktops.gpus import used_gpus
-from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
-from hetero_iac.render.formats import Files, as_json
+from hetero_iac.plan.model.gpu_shares import Share
+from hetero_iac.render.device import Rendered
+from hetero_iac.render.formats import as_json
 from hetero_iac.values.quantities import MIB
 
 
-def describe(plan: Plan, node: Node, storage: str | None, spell: Callable[[str], str]) -> Files:
-    """`storage` is the default, and `spell` turns a path of the spec into the platform's terms."""
+def describe(
+    plan: Plan, node: Node, driver: str, storage: str | None, native_path: Callable[[str], str]
+) -> description.Host:
+    """`storage` is the default, and `native_path` puts a spec's path in the platform's terms."""
     assert node.hypervisor
     storage = node.hypervisor.storage.path or storage
-    host = {
-        "estate": plan.spec.name,
-        "name": node.name,
-        "storage": storage and spell(storage),
-        "gpus": [
-            {**identity, "functions": share.most if share.mode is Mode.SRIOV else None}
-            for identity, share, _ in used_gpus(plan, node)
-        ],
-    }
-    desktops = sorted(plan.desktops_on(node.name), key=lambda each: each.name)
-    return {
-        "etc/hetero-iac/host.json": as_json(host),
-        f"{DESKTOPS_FOLDER}/desktops.json": as_json([_desktop(each, spell) for each in desktops]),
-    }
+    host = description.Host(
+        driver, storage and native_path(storage), node.hypervisor.storage.shared
+    )
+    gpus, turns = {}, defaultdict(list)
+    for name, seat in sorted(plan.seats_on(node.name).items()):
+        if pool := name.rpartition("/")[0]:
+            turns[pool].append(name)
+        if (share := seat.share) and seat.gpu is not None:
+            host.seats[name] = _share(share, seat.gpu, seat.start)
+            if (share.model.name, seat.gpu) not in gpus:
+                gpus[share.model.name, seat.gpu] = _gpu(node, share, seat.gpu)
+    host.gpus, host.turns = [gpus[place] for place in sorted(gpus)], dict(turns)
+    desktops = sorted(plan.desktops_on(node.name), key=lambda desktop: desktop.name)
+    host.desktops = [_desktop(plan, desktop, native_path) for desktop in desktops]
+    return host
 
 
-def _desktop(desktop: Desktop, spell: Callable[[str], str]) -> dict[str, Any]:
-    spec, share = desktop.spec, desktop.seat.share
-    assert spec.image.path
-    return {
-        "name": desktop.name,
-        "uuid": desktop.uuid,
-        "image": spell(spec.image.path),
-        "persistent": spec.persistent,
-        "vcpus": spec.vcpus,
-        "mebibytes": spec.memory // MIB,
-        "firmware": spec.firmware.value,
-        "network": spec.network and {**spec.network.model_dump(), "mac": desktop.mac},
-        "gpu": share
-        and {
-            "mode": share.mode.value,
-            "model": share.model.name,
-            "index": desktop.seat.gpu,
-            "type": share.type and share.type.full_name,
-            "mebibytes": share.memory // MIB,
-        },
-    }
+def add_desktops(rendered: Rendered, host: description.Host) -> None:
+    rendered.own[description.DESCRIPTION_FILE[1:]] = as_json(host)
+    rendered.steps.add(Section.DESKTOPS, "Remove, clone, define and start the desktops", Desktops())
+
+
+def add_remote_host(rendered: Rendered, host: description.Host) -> None:
+    """A hypervisor that has no Python to rely on is driven from the controller."""
+    rendered.steps.delivery.program_folder = None
+    if modes := {f"{gpu.model} {gpu.index}": gpu.mode for gpu in host.gpus}:
+        rendered.steps.add(Section.HARDWARE, "Set the GPUs' modes", GpuModes(modes))
+    add_desktops(rendered, host)
+
+
+def _gpu(node: Node, share: Share, index: int) -> description.Gpu:
+    """The shares on one GPU agree in all that is set for the whole of it."""
+    model = share.model
+    total = sum(boards.total for boards in node.gpus if boards.model.name == model.name)
+    gpu = description.Gpu(
+        model.name, index, total, list(model.pci), list(model.subsystems), share.mode.value
+    )
+    if share.mode is Mode.SRIOV:
+        driver = model.sriov.driver.value if model.sriov else None
+        gpu.sriov = description.SriovSettings(driver, share.most, share.memory // MIB)
+    return gpu
+
+
+def _share(share: Share, index: int, start: int | None) -> description.GpuShare:
+    planned = description.GpuShare(share.mode.value, share.model.name, index, share.memory // MIB)
+    if kind := share.type:
+        planned.type, planned.start, planned.mig_profile = kind.full_name, start, kind.mig_profile
+    return planned
+
+
+def _desktop(
+    plan: Plan, desktop: Desktop, native_path: Callable[[str], str]
+) -> description.Desktop:
+    spec, network = desktop.spec, desktop.spec.network
+    source = native_path(spec.image.path) if spec.image.path else str(spec.image.url)
+    return description.Desktop(
+        name=desktop.name,
+        uuid=desktop.uuid,
+        image=description.Image(source, spec.image.sha256),
+        persistent=spec.persistent,
+        vcpus=spec.vcpus,
+        mebibytes=spec.memory // MIB,
+        firmware=spec.firmware.value,
+        network=description.Network(network.bridge, network.vlan, desktop.mac) if network else None,
+        takes_turns_in=desktop.pool if spec.concurrent else None,
+        moved=desktop.name in plan.lock.moved,
+    )

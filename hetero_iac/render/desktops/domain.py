@@ -3,18 +3,13 @@
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from hetero_iac.device.desktops.drivers.kvm.gpu_xml import Attachment, attach_gpu
 from hetero_iac.plan.model import Desktop
-from hetero_iac.render.static.hetero_desktop.gpu_xml import attach_gpu
 from hetero_iac.spec.desktops import Firmware
 from hetero_iac.values.quantities import MIB
 
-Device = dict[str, Any]
 
-# Only the host knows these, and it puts them in before it defines the domain.
-_UNRESOLVED = {"addresses": ["0000:00:00.0"], "path": "/dev/dri/renderD128"}
-
-
-def domain_xml(desktop: Desktop, disk: str, gpu: Device | None, token_disc: str | None) -> str:
+def domain_xml(desktop: Desktop, disk: str, gpu: Attachment | None, token_disc: str | None) -> str:
     pool = desktop.spec
     domain = Element("domain", type="kvm")
     _add(domain, "name", desktop.name)
@@ -29,7 +24,7 @@ def domain_xml(desktop: Desktop, disk: str, gpu: Device | None, token_disc: str 
     cpu = _add(domain, "cpu", mode="host-model")
     # Desktop editions of Windows use only two sockets, and libvirt's default is one per vCPU.
     _add(cpu, "topology", sockets=1, cores=pool.vcpus, threads=1)
-    if gpu and gpu["kind"] != "render-node":
+    if gpu and gpu.kind != "render-node":
         _add(cpu, "maxphysaddr", mode="passthrough")  # OVMF sizes the window for large BARs by it
 
     devices = _add(domain, "devices")
@@ -48,10 +43,10 @@ def domain_xml(desktop: Desktop, disk: str, gpu: Device | None, token_disc: str 
     _add(devices, "serial", type="pty")
     _add(devices, "input", type="tablet", bus="usb")
     _add(devices, "graphics", type="vnc", autoport="yes", listen="127.0.0.1")
-    own_displays = not gpu or gpu["kind"] == "render-node"
+    own_displays = not gpu or gpu.kind == "render-node"
     heads = pool.displays.count if pool.displays and own_displays else 1
     _add(_add(devices, "video"), "model", type="virtio", heads=heads, primary="yes")
-    attach_gpu(domain, gpu and _UNRESOLVED | gpu)
+    attach_gpu(domain, gpu)
     indent(domain)
     return tostring(domain, encoding="unicode") + "\n"
 

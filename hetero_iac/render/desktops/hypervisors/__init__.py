@@ -6,16 +6,15 @@ from typing import Protocol, cast
 
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.render.device import Refusal
-from hetero_iac.render.formats import Files
+from hetero_iac.render.device import Refusal, Rendered
 
 DESKTOPS_FOLDER = "etc/hetero-iac/desktops"
 """Files in it belong to the host's `Desktops` resource, and all others to its `Hypervisor`."""
 
 
 class Backend(Protocol):
-    def render(self, plan: Plan, node: Node) -> Files:
-        """Only called on a plan without errors."""
+    def render(self, plan: Plan, node: Node, rendered: Rendered) -> None:
+        """Add the host's files and steps. This is only called on a plan without errors."""
 
     def refusals(self, plan: Plan, node: Node) -> Iterator[Refusal]:
         """What it cannot express, beyond what its catalog entry says. The plan may have errors."""

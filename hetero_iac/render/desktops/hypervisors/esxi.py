@@ -6,15 +6,15 @@ from posixpath import normpath
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.desktops import checks, description
-from hetero_iac.render.device import Refusal
-from hetero_iac.render.formats import Files
+from hetero_iac.render.device import Refusal, Rendered
 
 _DATASTORES = "/vmfs/volumes/"
 _DEFAULT_STORAGE = f"{_DATASTORES}datastore1/hetero-iac"
 
 
-def render(plan: Plan, node: Node) -> Files:
-    return description.describe(plan, node, _DEFAULT_STORAGE, normpath)
+def render(plan: Plan, node: Node, rendered: Rendered) -> None:
+    host = description.describe(plan, node, "esxi", _DEFAULT_STORAGE, normpath)
+    description.add_remote_host(rendered, host)
 
 
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:

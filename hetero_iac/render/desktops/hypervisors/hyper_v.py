@@ -6,16 +6,16 @@ from pathlib import PureWindowsPath
 
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.desktops import checks, description
-from hetero_iac.render.device import Refusal
-from hetero_iac.render.formats import Files
+from hetero_iac.render.device import Refusal, Rendered
 
 _DEFAULT_STORAGE = "/C/ProgramData/hetero-iac"
 # Hyper-V's commands take brackets, like * and ?, for wildcards.
 _PATH = re.compile(r"/([A-Za-z]):?(/[^<>:|?*\[\]]*)?")
 
 
-def render(plan: Plan, node: Node) -> Files:
-    return description.describe(plan, node, _DEFAULT_STORAGE, _windows_path)
+def render(plan: Plan, node: Node, rendered: Rendered) -> None:
+    host = description.describe(plan, node, "hyper_v", _DEFAULT_STORAGE, _windows_path)
+    description.add_remote_host(rendered, host)
 
 
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:

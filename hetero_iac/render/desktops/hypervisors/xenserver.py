@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.desktops import checks, description
-from hetero_iac.render.device import Refusal
-from hetero_iac.render.formats import Files
+from hetero_iac.render.device import Refusal, Rendered
 
 
-def render(plan: Plan, node: Node) -> Files:
-    return description.describe(plan, node, None, _name)
+def render(plan: Plan, node: Node, rendered: Rendered) -> None:
+    host = description.describe(plan, node, "xen", None, _name)
+    description.add_remote_host(rendered, host)
 
 
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:

@@ -1,0 +1,1 @@
+"""The life cycle of desktops, with a driver for each hypervisor."""

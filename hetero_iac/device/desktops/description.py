@@ -1,0 +1,165 @@
+"""A host and its desktops as the compiler plans them, and as desktops.json holds them."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..context import Device
+from ..delivery import DESKTOPS_FOLDER
+from ..errors import DeviceError
+
+DESCRIPTION_FILE = f"{DESKTOPS_FOLDER}/desktops.json"
+
+
+@dataclass
+class VgpuSettings:
+    """What KVM sets for the whole of a GPU that holds vGPUs."""
+
+    interface: str
+    """The kernel's interface for making vGPUs: mdev or vfio."""
+    on_functions: bool
+    """True if each vGPU takes an SR-IOV function."""
+    mixed_sizes: bool | None
+    """None if the GPU has no such mode, as for `mig`."""
+    mig: bool | None
+
+
+@dataclass
+class SriovSettings:
+    driver: str | None
+    functions: int
+    mebibytes: int
+    """The memory of each function."""
+
+
+@dataclass
+class Gpu:
+    """A physical GPU that desktops use."""
+
+    model: str
+    index: int
+    """Its place among the host's GPUs of this model, in the order of their PCI addresses."""
+    total: int
+    """How many GPUs of this model the host has."""
+    ids: list[str]
+    subsystems: list[str]
+    mode: str
+    vgpu: VgpuSettings | None = None
+    sriov: SriovSettings | None = None
+
+    def has_ids(self, pci_id: str, subsystem: str) -> bool:
+        return pci_id in self.ids and (not self.subsystems or subsystem in self.subsystems)
+
+    def require_total(self, found: int) -> None:
+        """With one GPU missing, the others' indexes would shift onto GPUs that are in use."""
+        if found != self.total:
+            raise DeviceError(
+                f"the plan has {self.total} GPUs of the {self.model} ({self.ids[0]}), "
+                f"and this host {found}"
+            )
+
+
+@dataclass
+class GpuShare:
+    """The part of a GPU that one seat has."""
+
+    mode: str
+    model: str
+    index: int
+    mebibytes: int
+    type: str | None = None
+    start: int | None = None
+    """Where it lies on a GPU with mixed sizes or MIG."""
+    mig_profile: int | None = None
+    mdev_uuid: str | None = None
+
+
+@dataclass
+class Network:
+    bridge: str
+    vlan: int | None
+    mac: str
+
+
+@dataclass(frozen=True)
+class Image:
+    source: str
+    """A URL if there is a checksum, and otherwise a path or a name in the platform's terms."""
+    sha256: str | None = None
+
+
+@dataclass
+class Desktop:
+    name: str
+    uuid: str
+    image: Image
+    persistent: bool
+    vcpus: int
+    mebibytes: int
+    firmware: str
+    network: Network | None
+    takes_turns_in: str | None = None
+    """The pool whose seats it shares. Without one it has the seat of its own name, and runs."""
+    moved: bool = False
+    """True if it is persistent and has changed hosts, so that its disk exists already."""
+
+
+@dataclass
+class Host:
+    driver: str
+    """The name of its module in `drivers`."""
+    storage: str | None
+    shared_storage: bool = False
+    license_token_disc: str | None = None
+    gpus: list[Gpu] = field(default_factory=list)
+    seats: dict[str, GpuShare] = field(default_factory=dict)
+    """The seats that have a GPU, by a desktop's name or, where desktops take turns, pool/N."""
+    turns: dict[str, list[str]] = field(default_factory=dict)
+    """By pool, the seats in which its desktops take turns."""
+    desktops: list[Desktop] = field(default_factory=list)
+    elsewhere: list[str] = field(default_factory=list)
+    """The persistent desktops of other hosts, whose disks are not this host's to set aside."""
+
+    def seats_on(self, gpu: Gpu) -> dict[str, GpuShare]:
+        place = gpu.model, gpu.index
+        return {
+            name: seat for name, seat in self.seats.items() if (seat.model, seat.index) == place
+        }
+
+    def gpu_of(self, share: GpuShare) -> Gpu:
+        return next(
+            gpu for gpu in self.gpus if (gpu.model, gpu.index) == (share.model, share.index)
+        )
+
+
+def read_description(device: Device) -> Host:
+    try:
+        document = json.loads(device.read_planned(DESCRIPTION_FILE))
+        if "driver" in document:
+            return _host(document)
+        # An upgrade brings the program first, and the host may boot before its desktops' files.
+        from .release_0_1 import host_from_index
+
+        return host_from_index(device, document)
+    except FileNotFoundError:
+        raise DeviceError("no desktops have been applied to this host") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise DeviceError(f"{DESCRIPTION_FILE} is damaged: {error}") from None
+
+
+def _host(document: dict[str, Any]) -> Host:
+    for gpu in document["gpus"]:
+        _decode(gpu, vgpu=VgpuSettings, sriov=SriovSettings)
+    for desktop in document["desktops"]:
+        _decode(desktop, image=Image, network=Network)
+    document["gpus"] = [Gpu(**gpu) for gpu in document["gpus"]]
+    document["seats"] = {name: GpuShare(**seat) for name, seat in document["seats"].items()}
+    document["desktops"] = [Desktop(**desktop) for desktop in document["desktops"]]
+    return Host(**document)
+
+
+def _decode(document: dict[str, Any], **types: type) -> None:
+    for key, kind in types.items():
+        document[key] = document[key] and kind(**document[key])

@@ -1,0 +1,123 @@
+"""What the life cycle asks of a hypervisor."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from contextlib import nullcontext
+from typing import Any, Callable, ContextManager, Mapping, NamedTuple
+
+from ..context import Device
+from ..errors import DeviceError
+from .description import Desktop, Host, Image, Network
+
+
+class Mark(NamedTuple):
+    """The label on each VM of ours. A VM without one is never removed."""
+
+    estate: str
+    persistent: bool
+    image: str
+    """What its disk was cloned from, in the driver's terms. It is empty for an adopted VM."""
+
+
+class Machine(NamedTuple):
+    """A VM as the host reports it."""
+
+    name: str
+    handle: str
+    off: bool
+    """True if it is neither running nor suspended, so that its hardware can change."""
+    mark: Mark | None
+    settings: Mapping[str, Any]
+    """What the driver has read of it, for `differences` to compare."""
+
+
+class Change(NamedTuple):
+    """A change to the host itself."""
+
+    description: str
+    make: Callable[[], object]
+    busy: bool = False
+    """True if it has to wait, because a running VM has the GPU."""
+
+
+class Driver(ABC):
+    """Only the methods that say so report changes and heed check mode; the life cycle does that."""
+
+    deferred_aspects: frozenset[str] = frozenset()
+    """What can be set on a running VM, which takes it at its next start."""
+
+    def __init__(self, device: Device, host: Host) -> None:
+        self.device, self.host = device, host
+
+    @property
+    def shutdown_timeout(self) -> float:
+        return self.device.options.shutdown_timeout
+
+    def exclusively(self) -> ContextManager[object]:
+        """Keep other runs on the host from changing its desktops meanwhile."""
+        return nullcontext()
+
+    @abstractmethod
+    def prepare_gpus(self) -> list[str]:
+        """Set the GPUs up and report that, heeding check mode. The result waits for running VMs."""
+
+    def store_license_token(self) -> None:  # noqa: B027
+        """Put the token where guests find it and report that, heeding check mode."""
+
+    @abstractmethod
+    def network_change(self, network: Network) -> Change | None:
+        """What the network's VLAN needs. It fails if the host lacks the network itself."""
+
+    def require_gpu(self, desktop: Desktop) -> None:  # noqa: B027
+        """Fail if the host cannot give the desktop its GPU."""
+
+    @abstractmethod
+    def machines(self) -> list[Machine]:
+        """All the host's VMs, ours or not."""
+
+    def still_on(self, handles: set[str]) -> set[str]:
+        return handles & {machine.handle for machine in self.machines() if not machine.off}
+
+    @abstractmethod
+    def revision(self, image: Image) -> str:
+        """A word that changes whenever the image does. It fails if the host lacks the image."""
+
+    @abstractmethod
+    def differences(self, desktop: Desktop, machine: Machine) -> list[str]:
+        """The aspects in which the VM is not as planned, by their names in messages."""
+
+    @abstractmethod
+    def needs_new_clone(self, desktop: Desktop, machine: Machine) -> bool:
+        """Whether a VM that is off has to be replaced before it can be this desktop."""
+
+    @abstractmethod
+    def clone(self, desktop: Desktop, mark: Mark) -> Machine:
+        """Make the desktop's VM, with its disk and its mark."""
+
+    @abstractmethod
+    def mark(self, machine: Machine, mark: Mark) -> None: ...
+
+    @abstractmethod
+    def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None: ...
+
+    @abstractmethod
+    def start(self, machine: Machine) -> None: ...
+
+    def start_in_seat(self, machine: Machine, desktop: Desktop, seat: str) -> None:
+        """Start a desktop that takes turns. It has the seat's GPU only until it stops."""
+        raise DeviceError("desktops cannot take turns on this hypervisor")
+
+    def seat_of(self, machine: Machine) -> str:
+        """The seat that a running VM has."""
+        return machine.name
+
+    @abstractmethod
+    def ask_to_shut_down(self, machine: Machine) -> None: ...
+
+    @abstractmethod
+    def power_off(self, machine: Machine) -> None: ...
+
+    @abstractmethod
+    def remove(self, machine: Machine, mark: Mark) -> None:
+        """Remove a VM that is off. A persistent disk is kept where no later desktop gets it."""

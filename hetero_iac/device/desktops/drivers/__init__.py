@@ -1,0 +1,16 @@
+"""One module or package for each hypervisor, whose `DRIVER` is its subclass of Driver."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from ...context import Device
+from ..description import Host, read_description
+from ..driver import Driver
+
+
+def load_driver(device: Device, host: Host | None = None) -> Driver:
+    """The driver that the host's description names."""
+    host = host or read_description(device)
+    driver: Driver = import_module(f".{host.driver}", __name__).DRIVER(device, host)
+    return driver

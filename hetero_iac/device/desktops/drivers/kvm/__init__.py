@@ -1,0 +1,204 @@
+"""KVM, through libvirt's virsh and qemu-img. This driver runs on its host."""
+
+from __future__ import annotations
+
+import fcntl
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Iterator
+from xml.etree.ElementTree import Element
+
+from ....commands import wait_until
+from ....context import Device
+from ....errors import DeviceError
+from ...description import Desktop, Host, Image, Network
+from ...driver import Driver, Machine, Mark
+from . import domains, system
+from .disks import Disks
+from .domains import DomainMark, Libvirt, mark_of
+from .gpu_xml import Attachment, attach_gpu
+from .gpus import Gpus
+
+_LOCK = "/run/hetero-desktop.lock"
+_EMULATED = "/etc/hetero-iac/emulated"
+"""The lab, which has neither KVM nor GPUs, makes this file."""
+_HANDOVER_SECONDS = 180
+
+
+class Kvm(Driver):
+    """A machine's handle is its name, and its settings are its `domain` and its `autostart`."""
+
+    deferred_aspects = frozenset({"definition", "disk", "autostart"})
+
+    def __init__(self, device: Device, host: Host) -> None:
+        super().__init__(device, host)
+        self._emulated = device.path(_EMULATED).exists()
+        self._libvirt, self._disks = Libvirt(device, emulated=self._emulated), Disks(device, host)
+
+    @cached_property
+    def _gpus(self) -> Gpus:
+        """Its records are read late, when the lock is held."""
+        return Gpus(self.device, self.host)
+
+    @property
+    def shutdown_timeout(self) -> float:
+        """The lab's guests have no system that could answer."""
+        return 1 if self._emulated else super().shutdown_timeout
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        if self.device.check:
+            yield
+            return
+        self.device.path(_LOCK).parent.mkdir(exist_ok=True)
+        with self.device.path(_LOCK).open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def prepare_gpus(self) -> list[str]:
+        if not self._emulated:
+            self._gpus.prepare()
+        return []
+
+    def store_license_token(self) -> None:
+        if self.host.license_token_disc:
+            system.store_token(self.device, self.host.license_token_disc)
+
+    def network_change(self, network: Network) -> None:
+        """None is needed, since libvirt tags each port itself."""
+        exists = self.device.path(f"/sys/class/net/{network.bridge}").exists()
+        if not exists and not self._libvirt.is_open_vswitch(network.bridge):
+            raise DeviceError(f'the host has no bridge "{network.bridge}"')
+
+    def machines(self) -> list[Machine]:
+        names = self._libvirt.names
+        on, at_boot = names(), names("--all", "--autostart")
+        return [self._machine(name, name in on, name in at_boot) for name in sorted(names("--all"))]
+
+    def _machine(self, name: str, on: bool, autostart: bool) -> Machine:
+        domain = self._libvirt.definition(name)
+        ours, mark = mark_of(domain), None
+        if ours:
+            mark = Mark(ours.estate, ours.persistent or not ours.disk, image=ours.disk)
+        return Machine(name, name, not on, mark, {"domain": domain, "autostart": autostart})
+
+    def still_on(self, handles: set[str]) -> set[str]:
+        return handles & self._libvirt.names()
+
+    def revision(self, image: Image) -> str:
+        return self._disks.bases.digest(image)
+
+    def differences(self, desktop: Desktop, machine: Machine) -> list[str]:
+        present = machine.settings["domain"]
+        mark = mark_of(present) or DomainMark("")
+        seat = _own_seat(desktop)
+        planned = self._libvirt.planned(desktop.name, self._attachment(seat))
+        differs = {
+            "persistence": self.needs_new_clone(desktop, machine),
+            "UUID": bool(mark.disk) and present.findtext("uuid") != desktop.uuid,
+            "disk": bool(mark.disk) and not self._disks.is_current(desktop),
+            "definition": mark != self._mark_for(desktop, mark, planned, seat),
+            "autostart": machine.settings["autostart"] == bool(desktop.takes_turns_in),
+        }
+        return [aspect for aspect in differs if differs[aspect]]
+
+    def needs_new_clone(self, desktop: Desktop, machine: Machine) -> bool:
+        """Only the end of `persistent` takes one. An adopted VM keeps its own disks."""
+        mark = machine.mark
+        return bool(mark and mark.image and mark.persistent and not desktop.persistent)
+
+    def clone(self, desktop: Desktop, mark: Mark) -> Machine:
+        self._provide_disk(desktop, existed=False)
+        self._define(desktop, None, _own_seat(desktop))
+        return self._machine(desktop.name, on=False, autostart=False)
+
+    def mark(self, machine: Machine, mark: Mark) -> None:
+        """A desktop that turns persistent is marked so by `configure`, along with its new disk."""
+        domain = self._libvirt.definition(machine.name)
+        present = mark_of(domain) or DomainMark(mark.estate)
+        self._libvirt.define(domain, present._replace(estate=mark.estate))
+
+    def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None:
+        virsh, name = self._libvirt.virsh, machine.name
+        present = self._libvirt.definition(name)
+        if "disk" in aspects:
+            mark = mark_of(present)
+            self._provide_disk(desktop, existed=bool(mark and mark.persistent))
+        if "UUID" in aspects:
+            virsh("undefine", "--keep-nvram", "--domain", name)
+        if "UUID" in aspects or "definition" in aspects:
+            self._define(desktop, present, _own_seat(desktop))
+        if "UUID" in aspects or "autostart" in aspects:
+            virsh("autostart", *(["--disable"] if desktop.takes_turns_in else []), "--domain", name)
+
+    def _provide_disk(self, desktop: Desktop, *, existed: bool) -> None:
+        disk = self._disks.path(desktop)
+        if (existed or desktop.moved) and not self.device.path(disk).exists():
+            raise DeviceError(f"its disk is not at {disk}: put it there, while it is stopped")
+        self._disks.provide(desktop)
+
+    def _define(self, desktop: Desktop, present: Element | None, seat: str) -> None:
+        gpu = self._attachment(seat)
+        domain = self._libvirt.planned(desktop.name, gpu)
+        before = None if present is None else mark_of(present)
+        mark = self._mark_for(desktop, before, domain, seat)
+        if present is not None and before and not before.disk:
+            domain = domains.resized(present, domain, first_time=not before.digest)
+            attach_gpu(domain, gpu)
+        self._libvirt.define(domain, mark)
+
+    def _mark_for(
+        self, desktop: Desktop, before: DomainMark | None, planned: Element, seat: str
+    ) -> DomainMark:
+        disk = "" if before and not before.disk else self._disks.path(desktop)
+        digest = domains.digest_of(planned)
+        return DomainMark(self.device.estate, desktop.persistent, disk, digest, seat)
+
+    def _attachment(self, seat: str) -> Attachment | None:
+        return None if self._emulated else self._gpus.attachment(seat)
+
+    def start(self, machine: Machine) -> None:
+        mark = mark_of(self._libvirt.definition(machine.name))
+        if mark and mark.disk:
+            disk = self.device.path(mark.disk)
+            if mark.persistent and disk.exists():
+                # After a move, QEMU's lock is the old host's until the desktop has shut down there.
+                is_closed = ("qemu-img", "info", mark.disk)
+                wait_until(lambda: self.device.succeeds(*is_closed), _HANDOVER_SECONDS)
+            for left_by_a_crash in disk.parent.glob(f"{disk.name}.TRANSIENT*"):
+                left_by_a_crash.unlink()
+        self._libvirt.virsh("start", "--domain", machine.name)
+
+    def start_in_seat(self, machine: Machine, desktop: Desktop, seat: str) -> None:
+        self._define(desktop, self._libvirt.definition(machine.name), seat)
+        try:
+            self.start(machine)
+        finally:
+            # Only the running domain has the GPU, so however it stops, the seat is free again.
+            self._define(desktop, self._libvirt.definition(machine.name), "")
+
+    def seat_of(self, machine: Machine) -> str:
+        mark = mark_of(self._libvirt.definition(machine.name, live=True))
+        return mark.seat if mark and mark.seat else machine.name
+
+    def ask_to_shut_down(self, machine: Machine) -> None:
+        self._libvirt.virsh("shutdown", "--domain", machine.name)
+
+    def power_off(self, machine: Machine) -> None:
+        self._libvirt.virsh("destroy", "--domain", machine.name)
+
+    def remove(self, machine: Machine, mark: Mark) -> None:
+        disk = mark.image
+        if disk and not mark.persistent:
+            self.device.path(disk).unlink(missing_ok=True)
+        elif disk and machine.name not in self.host.elsewhere:
+            self._disks.set_aside(disk)
+        firmware = "--nvram" if disk else "--keep-nvram"
+        self._libvirt.virsh("undefine", "--managed-save", firmware, "--domain", machine.name)
+
+
+DRIVER = Kvm
+
+
+def _own_seat(desktop: Desktop) -> str:
+    return "" if desktop.takes_turns_in else desktop.name

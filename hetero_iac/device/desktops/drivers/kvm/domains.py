@@ -1,0 +1,109 @@
+"""libvirt's domains, and the mark by which an estate knows its own."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ....context import Device
+from ....delivery import DESKTOPS_FOLDER
+from .gpu_xml import Attachment, attach_gpu
+
+_NAMESPACE = "urn:hetero-iac"
+_MARK = f"{{{_NAMESPACE}}}desktop"
+_SIZES = ("memory", "currentMemory", "vcpu", "cpu/topology")
+
+ElementTree.register_namespace("hetero", _NAMESPACE)
+
+
+class DomainMark(NamedTuple):
+    """The attributes of our element in a domain's metadata."""
+
+    estate: str
+    persistent: bool = True
+    disk: str = ""
+    """The disk that we made for it. It is empty for an adopted VM."""
+    digest: str = ""
+    """The digest of the planned definition that it was last given."""
+    seat: str = ""
+
+
+class Libvirt:
+    def __init__(self, device: Device, *, emulated: bool) -> None:
+        self._device, self._emulated = device, emulated
+        self._is_open_vswitch: dict[str, bool] = {}
+
+    def virsh(self, *arguments: object, stdin: str = "") -> str:
+        connect = ("--connect", "qemu:///system")
+        return self._device.run("virsh", "--quiet", *connect, *arguments, stdin=stdin)
+
+    def names(self, *filters: str) -> set[str]:
+        """Without filters, the names of the domains that are not off."""
+        return set(filter(None, self.virsh("list", "--name", *filters).splitlines()))
+
+    def definition(self, name: str, *, live: bool = False) -> Element:
+        options = ["--security-info"] if live else ["--security-info", "--inactive"]
+        return ElementTree.fromstring(self.virsh("dumpxml", *options, "--domain", name))
+
+    def define(self, domain: Element, mark: DomainMark) -> None:
+        """A running domain takes a new definition at its next start."""
+        metadata = domain.find("metadata")
+        metadata = SubElement(domain, "metadata") if metadata is None else metadata
+        for old in metadata.findall(_MARK):
+            metadata.remove(old)
+        SubElement(metadata, _MARK, {key: str(value) for key, value in mark._asdict().items()})
+        text = ElementTree.tostring(domain).decode("ascii")
+        self.virsh("define", "--validate", "/dev/stdin", stdin=text)
+
+    def planned(self, name: str, gpu: Attachment | None) -> Element:
+        """The build's domain, with what only the host knows."""
+        domain = ElementTree.fromstring(self._device.read_planned(f"{DESKTOPS_FOLDER}/{name}.xml"))
+        attach_gpu(domain, gpu)
+        for interface in domain.findall("devices/interface[@type='bridge']"):
+            for source in interface.findall("source"):
+                if self.is_open_vswitch(source.get("bridge", "")):
+                    SubElement(interface, "virtualport", type="openvswitch")
+        if self._emulated:
+            domain.set("type", "qemu")
+            for os in domain.findall("os"):
+                os.attrib.pop("firmware", None)
+            _remove(domain, "cpu/maxphysaddr")
+        return domain
+
+    def is_open_vswitch(self, bridge: str) -> bool:
+        if bridge not in self._is_open_vswitch:
+            query = ("ovs-vsctl", "--timeout=5", "br-exists", bridge)
+            self._is_open_vswitch[bridge] = self._device.succeeds(*query)
+        return self._is_open_vswitch[bridge]
+
+
+def mark_of(domain: Element) -> DomainMark | None:
+    if (element := domain.find(f"metadata/{_MARK}")) is None:
+        return None
+    text = {key: element.get(key, "") for key in ("estate", "disk", "digest", "seat")}
+    return DomainMark(persistent=element.get("persistent") == "True", **text)
+
+
+def digest_of(domain: Element) -> str:
+    return hashlib.sha256(ElementTree.tostring(domain)).hexdigest()
+
+
+def resized(existing: Element, planned: Element, *, first_time: bool) -> Element:
+    """An adopted VM keeps its identity, disks and network, and takes the planned size."""
+    for path in _SIZES:
+        _remove(existing, path)
+        parent, element = existing.find(path.rpartition("/")[0] or "."), planned.find(path)
+        if parent is not None and element is not None:
+            parent.append(element)
+    if first_time:
+        _remove(existing, "devices/hostdev[@type='mdev']")
+    return existing
+
+
+def _remove(domain: Element, path: str) -> None:
+    parent_path, _, child = path.rpartition("/")
+    for parent in domain.findall(parent_path or "."):
+        for element in parent.findall(child):
+            parent.remove(element)

@@ -1,0 +1,245 @@
+"""The life cycle of desktops, which is the same on every hypervisor."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Callable, Iterator
+
+from ..commands import wait_until
+from ..errors import DeviceError
+from .description import Desktop
+from .driver import Driver, Machine, Mark
+
+_POLL_SECONDS = 1
+
+
+class LifeCycle:
+    """One run on one host. Each change and each desktop's failure goes into the device's result."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver, self._device = driver, driver.device
+        self._planned = {desktop.name: desktop for desktop in driver.host.desktops}
+        self._failed: set[str] = set()
+        self._listing: list[Machine] | None = None
+
+    def retire(self) -> None:
+        """Remove this estate's desktops that are not planned here, which frees their GPUs."""
+        device = self._device
+        gone = [vm for vm in self._machines() if self._owns(vm) and vm.name not in self._planned]
+        if not device.check:
+            device.approvals.require_to_stop(device.name, [vm.name for vm in gone if not vm.off])
+        still_on = set() if device.check else self._ask_to_shut_down(gone)
+        for machine in gone:
+            with self._only_failing(machine.name):
+                if machine.handle in still_on:
+                    self._driver.power_off(machine)
+                self._remove(machine)
+        if gone and not device.check:
+            self._listing = None
+            for machine in self._machines():
+                if self._owns(machine) and machine.name not in {*self._planned, *self._failed}:
+                    device.result.failures.append(f"{machine.name}: the host still lists it")
+
+    def prepare(self) -> None:
+        if self._device.hardware and (waiting := self._driver.prepare_gpus()):
+            raise DeviceError(
+                f"shut down the VMs on the GPU, then apply again: {'; '.join(waiting)}"
+            )
+
+    def provide(self) -> None:
+        """Define every desktop, and start those that do not take turns."""
+        changes_before = len(self._device.result.changes)
+        self._machines()  # a host that cannot list its VMs fails once, and not for each desktop
+        to_start = {}
+        for name, desktop in self._planned.items():
+            with self._only_failing(name):
+                machine = self._define(desktop, self._named(name))
+                if not desktop.takes_turns_in and (not machine or machine.off):
+                    to_start[name] = machine
+        # Last, since one desktop may take the GPU that another has just given up.
+        for name, machine in to_start.items():
+            with self._only_failing(name):
+                if machine and not self._device.check:
+                    self._driver.start(machine)
+                self._device.changing(f"{name}: start")
+        if len(self._device.result.changes) > changes_before and not self._device.check:
+            self._read_back()
+
+    def start(self, name: str) -> None:
+        """A desktop that takes turns gets a seat that no running desktop has."""
+        desktop, machine = self._desktop(name), self._named(name)
+        if not machine or not self._owns(machine):
+            raise DeviceError(f"{name} is not defined yet: run `hetero-desktop provide`")
+        if not machine.off:
+            return
+        seat = self._free_seat(desktop) if desktop.takes_turns_in else name
+        machine = self._define(desktop, machine)
+        assert machine
+        if desktop.takes_turns_in:
+            self._do(
+                f"{name}: start in {seat}",
+                partial(self._driver.start_in_seat, machine, desktop, seat),
+            )
+        else:
+            self._do(f"{name}: start", partial(self._driver.start, machine))
+        if not self._driver.still_on({machine.handle}):
+            raise DeviceError(f"{name} stopped as soon as it had started")
+
+    def stop(self, name: str) -> None:
+        machine = self._named(self._desktop(name).name)
+        if not machine or machine.off or not self._owns(machine):
+            return
+        if self._ask_to_shut_down([machine]):
+            self._driver.power_off(machine)
+        self._device.changing(f"{name}: stop")
+
+    def states(self) -> dict[str, str]:
+        """Whether each planned desktop runs and, if it takes turns, in which seat."""
+        states = dict.fromkeys(self._planned, "stopped")
+        for name, seat in self._seats_taken().items():
+            states[name] = "running" if seat == name else f"running in {seat}"
+        return states
+
+    def _seats_taken(self) -> dict[str, str]:
+        running = (vm for vm in self._machines() if not vm.off and vm.name in self._planned)
+        return {machine.name: self._driver.seat_of(machine) for machine in running}
+
+    def _free_seat(self, desktop: Desktop) -> str:
+        pool, taken = str(desktop.takes_turns_in), self._seats_taken()
+        seats = self._driver.host.turns[pool]
+        free = [seat for seat in seats if seat not in taken.values()]
+        # Some may have been running since before the pool had these seats.
+        holders = sorted(name for name in taken if self._planned[name].takes_turns_in == pool)
+        if not free or len(holders) >= len(seats):
+            raise DeviceError(
+                f"no GPU is free for {desktop.name}: they are with {', '.join(holders)}"
+            )
+        return free[0]
+
+    def _define(self, desktop: Desktop, machine: Machine | None) -> Machine | None:
+        """The result is the desktop's VM, which in check mode may not exist."""
+        driver = self._driver
+        change = desktop.network and driver.network_change(desktop.network)
+        if change and change.description not in self._device.result.changes:
+            self._do(change.description, change.make)
+        driver.require_gpu(desktop)  # before anything is made
+        if not machine:
+            return self._clone(desktop)
+        machine = self._claim(desktop, machine)
+        if machine.off and driver.needs_new_clone(desktop, machine):
+            driver.revision(desktop.image)  # fails while the old one is still there
+            self._remove(machine)
+            return self._clone(desktop)
+        self._configure(desktop, machine)
+        return machine
+
+    def _clone(self, desktop: Desktop) -> Machine | None:
+        driver, machine = self._driver, None
+        mark = Mark(self._device.estate, desktop.persistent, driver.revision(desktop.image))
+        if not self._device.check:
+            machine = driver.clone(desktop, mark)
+            if aspects := driver.differences(desktop, machine):
+                driver.configure(machine, desktop, aspects)
+        self._device.changing(f"{desktop.name}: clone {desktop.image.source}")
+        return machine
+
+    def _claim(self, desktop: Desktop, machine: Machine) -> Machine:
+        if not machine.mark:
+            # Its disk is not ours to delete, whatever its pool says.
+            mark, action = Mark(self._device.estate, persistent=True, image=""), "adopt"
+        elif not self._owns(machine):
+            raise DeviceError(f"a VM of this name belongs to the estate {machine.mark.estate}")
+        elif desktop.persistent and not machine.mark.persistent:
+            mark, action = machine.mark._replace(persistent=True), "keep its disk from now on"
+        else:
+            return machine
+        self._do(f"{desktop.name}: {action}", partial(self._driver.mark, machine, mark))
+        return machine._replace(mark=mark)
+
+    def _configure(self, desktop: Desktop, machine: Machine) -> None:
+        if not (aspects := self._driver.differences(desktop, machine)):
+            return
+        listed = ", ".join(aspects)
+        if machine.off and "firmware" in aspects:
+            raise DeviceError(f"its disk was not installed for {desktop.firmware} firmware")
+        if machine.off or self._driver.deferred_aspects.issuperset(aspects):
+            configure = partial(self._driver.configure, machine, desktop, aspects)
+            self._do(f"{desktop.name}: set {listed}", configure)
+        elif self._device.check:
+            self._device.changing(f"{desktop.name}: set {listed}, once it is shut down")
+        else:
+            raise DeviceError(
+                f"it is running; to change its {listed}, shut it down and apply again"
+            )
+
+    def _ask_to_shut_down(self, machines: list[Machine]) -> set[str]:
+        """Guests whose disks are kept get time to close them. The result is those still on."""
+        still_on, asked = {vm.handle for vm in machines if not vm.off}, set()
+        for machine in machines:
+            if not machine.off and machine.mark and machine.mark.persistent:
+                with suppress(DeviceError):  # it has no guest tools
+                    self._driver.ask_to_shut_down(machine)
+                    asked.add(machine.handle)
+
+        def all_are_off() -> bool:
+            still_on.intersection_update(self._driver.still_on(still_on))
+            return not asked & still_on
+
+        if asked:
+            wait_until(all_are_off, self._driver.shutdown_timeout, _POLL_SECONDS)
+        return still_on
+
+    def _remove(self, machine: Machine) -> None:
+        assert machine.mark
+        action = "remove, and keep its disk" if machine.mark.persistent else "remove"
+        self._do(f"{machine.name}: {action}", partial(self._driver.remove, machine, machine.mark))
+
+    def _read_back(self) -> None:
+        self._listing = None
+        for name, desktop in self._planned.items():
+            if name in self._failed:
+                continue
+            with self._only_failing(name):
+                machine = self._named(name)
+                stopped = machine and machine.off and not desktop.takes_turns_in
+                if not machine or stopped or not self._owns(machine):
+                    raise DeviceError("the host does not list it as running")
+                if aspects := self._driver.differences(desktop, machine):
+                    raise DeviceError(f"the host did not keep its {', '.join(aspects)}")
+
+    def _desktop(self, name: str) -> Desktop:
+        if name not in self._planned:
+            raise DeviceError(f"this host has no desktop {name}")
+        return self._planned[name]
+
+    def _machines(self) -> list[Machine]:
+        if self._listing is None:
+            self._listing = self._driver.machines()
+        return self._listing
+
+    def _named(self, name: str) -> Machine | None:
+        found = [machine for machine in self._machines() if machine.name == name]
+        if len(found) > 1:
+            raise DeviceError(f"{len(found)} VMs have this name")
+        return found[0] if found else None
+
+    def _owns(self, machine: Machine) -> bool:
+        return bool(machine.mark and machine.mark.estate == self._device.estate)
+
+    def _do(self, description: str, action: Callable[[], object]) -> None:
+        if not self._device.check:
+            action()
+        self._device.changing(description)
+
+    @contextmanager
+    def _only_failing(self, name: str) -> Iterator[None]:
+        """One desktop's trouble does not hold up the others. In check mode it is drift."""
+        try:
+            yield
+        except (DeviceError, OSError) as error:
+            self._failed.add(name)
+            if self._device.check:
+                self._device.changing(f"{name}: {error}")
+            else:
+                self._device.result.add_error(error, name)

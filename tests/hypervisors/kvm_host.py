@@ -1,0 +1,118 @@
+"""A stand-in KVM host, whose files are in a folder. It needs no root."""
+
+import shlex
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from hetero_iac.device.commands import Completed
+from hetero_iac.device.sections import Section
+from tests.device.fakes import write_files
+from tests.hypervisors.hosts import Host, Vm
+from tests.hypervisors.stand_ins import libvirt_cli
+from tests.hypervisors.stand_ins.shell import RefusedError
+from tests.kvm import fake_gpus
+
+BY_HAND = (
+    "<domain type='kvm'><name>{0}</name><uuid>uuid-of-{0}</uuid><memory unit='KiB'>4096</memory>"
+    "<vcpu>6</vcpu><os/><devices><disk device='disk'><source file='/vms/{0}.qcow2'/></disk>"
+    "</devices></domain>"
+)
+
+
+class Disk(NamedTuple):
+    file: object
+
+    def read_text(self):
+        return libvirt_cli.read_image(self.file)[1]
+
+    def write_text(self, text):
+        libvirt_cli.write_image(self.file, text, libvirt_cli.read_image(self.file)[0])
+
+
+class Kvm(Host):
+    kind, image = "kvm", "/images/gold (v1); a & b.qcow2"
+    profile = {"mode": "vgpu", "type": "A16-4Q"}
+    bridge = "br0"
+    starting = " start "
+    sections = (Section.DESKTOPS,)
+
+    def furnish(self):
+        self.root = self.folder / f"root-{self.name}"
+        self.state |= {"root": str(self.root), "domains": {}, "open": {}}
+        self.gpus = fake_gpus.FakeGpus(self.root)
+        for address, gpu in self.state["gpus"].items():
+            path = self.gpus.add(address, gpu["id"], gpu["subsystem"])
+            (path / "iommu_group/devices" / address).mkdir(parents=True)
+            (path / f"drm/renderD{128 + self.index(address)}").mkdir(parents=True)
+
+    def deliver(self, files):
+        write_files(self.root, files)
+
+    def lose_gpu(self, address):
+        (self.root / "sys/bus/pci/devices" / address).unlink()
+
+    def execute(self, words, stdin, timeout):
+        state, command = self.state, shlex.join(words)
+        state["calls"].append(command)
+        if state["failing"] and state["failing"] in command:
+            return Completed(1, errors="the stand-in was told to fail")
+        if state["ignoring"] and state["ignoring"] in command:
+            return Completed(0)
+        if words[0] not in libvirt_cli.PROGRAMS:
+            return self.gpus(words, stdin, timeout)
+        try:
+            program = libvirt_cli.PROGRAMS[words[0]]
+            return Completed(0, program(state | {"stdin": stdin}, *words[1:]) or "")
+        except RefusedError as error:
+            return Completed(1, errors=str(error))
+
+    def file(self, path):
+        return libvirt_cli.local(self.state, path)
+
+    def write_image(self, content):
+        libvirt_cli.write_image(self.file(self.image), content)
+
+    def add_vm(self, name):
+        libvirt_cli.write_image(self.file(f"/vms/{name}.qcow2"), "by hand")
+        libvirt_cli.define(self.state, BY_HAND.format(name))
+
+    def record(self, name):
+        return self.state["domains"][name]
+
+    def stop(self, name):
+        libvirt_cli.halt(self.state, name)
+
+    def disk(self, name):
+        """A running VM keeps the file that it opened, even if another has taken its place."""
+        return Disk(self.file(libvirt_cli.disks_of(self.record(name)["xml"])[0]))
+
+    def disks(self):
+        folders = (self.root / name for name in ("vms", "var", "srv/vdi"))
+        files = [file for folder in folders for file in folder.rglob("*.qcow2")]
+        return sorted(Disk(file).read_text() for file in files if file.parent.name != "bases")
+
+    def vms(self):
+        return {name: self._view(record) for name, record in self.state["domains"].items()}
+
+    def _view(self, record):
+        domain = ElementTree.fromstring(record.get("live") or record["xml"])
+        mac, tag = domain.find(".//interface/mac"), domain.find(".//vlan/tag")
+        return Vm(
+            record["state"] == "running",
+            int(domain.findtext("vcpu")),
+            int(domain.findtext("memory")) // 1024,
+            domain.find("os").get("firmware") == "efi",
+            None if mac is None else mac.get("address"),
+            None if tag is None else int(tag.get("id")),
+            self._gpu(domain),
+        )
+
+    def _gpu(self, domain):
+        for node in domain.iter("gl"):
+            return int(node.get("rendernode")[-3:]) - 128, "virgl"
+        for source in domain.iterfind(".//hostdev/source/address"):
+            parts = (source.get(key)[2:] for key in ("domain", "bus", "slot", "function"))
+            address = "{}:{}:{}.{}".format(*parts)
+            kind = fake_gpus.TYPES.get(self.gpus.types().get(address), "passthrough")
+            return self.index(address), kind
+        return None

@@ -1,0 +1,165 @@
+"""A stand-in for virsh, qemu-img and ovs-vsctl, after libvirt 9.0 and QEMU 7.2.
+
+A disk image is a file whose first line names its backing file. QEMU's lock on an image is an entry
+in `state["open"]`, by inode, which hosts on the same storage share.
+"""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tests.hypervisors.stand_ins.shell import RefusedError, require
+
+
+def local(state, path):
+    return Path(state["root"], str(path).lstrip("/"))
+
+
+def read_image(file):
+    backing, _, content = file.read_text().partition("\n")
+    return backing, content
+
+
+def write_image(file, content, backing=""):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"{backing}\n{content}")
+
+
+def disks_of(xml):
+    sources = ElementTree.fromstring(xml).iterfind("devices/disk[@device='disk']/source")
+    return [source.get("file") for source in sources]
+
+
+def _opened(state, path):
+    file = local(state, path)
+    require(file.exists(), f"Could not open '{path}': No such file or directory")
+    return file
+
+
+def _require_unlocked(state, path):
+    locked = _opened(state, path).stat().st_ino in state["open"]
+    require(not locked, f'Failed to get "write" lock. Is another process using the image [{path}]?')
+
+
+def qemu_img(state, *words):
+    match words:
+        case ("info", *options, path) if set(options) <= {"--force-share", "--output=json"}:
+            if "--force-share" not in options:
+                _require_unlocked(state, path)
+            backing, _ = read_image(_opened(state, path))
+            return json.dumps(
+                {"format": "qcow2"} | ({"backing-filename": backing} if backing else {})
+            )
+        case ("convert", "-O", "qcow2", source, target):
+            write_image(local(state, target), read_image(_opened(state, source))[1])
+        case ("create", "-f", "qcow2", "-F", "qcow2", "-b", base, target):
+            write_image(local(state, target), read_image(_opened(state, base))[1], base)
+        case _:
+            raise RefusedError(f"qemu-img: unrecognized option in {words}")
+    return None
+
+
+def define(state, xml):
+    """libvirt keeps a domain in its own spelling, and adds devices of its own."""
+    domain = ElementTree.fromstring(xml)
+    name, uuid = domain.findtext("name"), domain.findtext("uuid")
+    for other, record in state["domains"].items():
+        clash = (other == name) != (record["uuid"] == uuid)
+        require(not clash, f"domain '{other}' is already defined with uuid {record['uuid']}")
+    memory = domain.find("memory")
+    if memory.get("unit") == "MiB":
+        memory.text, memory.attrib = str(int(memory.text) * 1024), {"unit": "KiB"}
+    if domain.find("devices/memballoon") is None:
+        ElementTree.SubElement(domain.find("devices"), "memballoon", model="virtio")
+    fresh = {"uuid": uuid, "state": "shut off", "autostart": False, "snapshots": []}
+    state["domains"].setdefault(name, fresh)["xml"] = ElementTree.tostring(domain).decode()
+
+
+def _status_file(state, name):
+    return local(state, f"/run/libvirt/qemu/{name}.xml")
+
+
+def start(state, name):
+    record = state["domains"][name]
+    require(record["state"] == "shut off", "Domain is already active")
+    for path in disks_of(record["xml"]):
+        _require_unlocked(state, path)
+    for path in disks_of(record["xml"]):
+        state["open"][local(state, path).stat().st_ino] = f"{state['root']} {name}"
+    record |= {"state": "running", "live": record["xml"]}
+    _status_file(state, name).parent.mkdir(parents=True, exist_ok=True)
+    _status_file(state, name).write_text(f"<domstatus>{record['xml']}</domstatus>")
+
+
+def halt(state, name):
+    state["domains"][name] |= {"state": "shut off", "live": None}
+    _status_file(state, name).unlink(missing_ok=True)
+    for inode, holder in list(state["open"].items()):
+        if holder == f"{state['root']} {name}":
+            del state["open"][inode]
+
+
+def _listed(state, filters):
+    tests = {
+        "--all": lambda record: True,
+        "--autostart": lambda record: record["autostart"],
+        "--state-paused": lambda record: record["state"] == "paused",
+        "--with-snapshot": lambda record: record["snapshots"],
+    }
+    require(set(filters) <= tests.keys(), f"command 'list' doesn't support {filters}")
+    return "".join(
+        f"{name}\n"
+        for name, record in state["domains"].items()
+        if ("--all" in filters or record["state"] != "shut off")
+        and all(tests[word](record) for word in filters)
+    )
+
+
+def _on_domain(state, name, words):
+    require(name in state["domains"], f"failed to get domain '{name}'")
+    record = state["domains"][name]
+    on = record["state"] != "shut off"
+    match words:
+        case ("dumpxml", "--security-info", "--inactive"):
+            return record["xml"]
+        case ("dumpxml", "--security-info"):
+            return record["live"] if on else record["xml"]
+        case ("autostart",) | ("autostart", "--disable"):
+            record["autostart"] = "--disable" not in words
+        case ("start",):
+            start(state, name)
+        case ("resume",):
+            require(record["state"] == "paused", "domain is not paused")
+            record["state"] = "running"
+        case ("shutdown" | "destroy" as command,):
+            require(on, "domain is not running")
+            if command == "destroy" or record["state"] == "running":
+                halt(state, name)
+        case ("undefine", *options):
+            known = {"--managed-save", "--nvram", "--keep-nvram", "--snapshots-metadata"}
+            require(set(options) <= known and not on, "the stand-in has no transient domains")
+            kept = record["snapshots"] and "--snapshots-metadata" not in options
+            require(not kept, "cannot delete inactive domain with 1 snapshots")
+            del state["domains"][name]
+        case _:
+            raise RefusedError(f"unknown command: {words}")
+    return None
+
+
+def virsh(state, *words):
+    require(words[:3] == ("--quiet", "--connect", "qemu:///system"), "no such connection")
+    match words[3:]:
+        case ("list", "--name", *filters):
+            return _listed(state, filters)
+        case ("define", "--validate", "/dev/stdin"):
+            return define(state, state["stdin"])
+        case (*command, "--domain", name):
+            return _on_domain(state, name, tuple(command))
+    raise RefusedError(f"unknown command: {words}")
+
+
+def ovs_vsctl(state, *words):
+    require(words == ("--timeout=5", "br-exists", "br0"), "")
+
+
+PROGRAMS = {"virsh": virsh, "qemu-img": qemu_img, "ovs-vsctl": ovs_vsctl}

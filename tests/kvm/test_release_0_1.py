@@ -1,0 +1,41 @@
+"""What release 0.1 left on a KVM host is honoured."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+from hetero_iac.device.desktops.description import DESCRIPTION_FILE, read_description
+from hetero_iac.device.desktops.drivers.kvm import system
+from tests.device.fakes import fake_device, write_files
+from tests.hypervisors.hosts import files_of
+from tests.hypervisors.kvm_host import Kvm
+from tests.support.needs import ROOT
+from tests.test_golden import KVM
+
+
+def test_its_description_is_read_until_the_new_one_arrives(workspace):
+    files = files_of(workspace.build(KVM), "h1")
+    new = read_description(fake_device(workspace.folder, files=files))
+    stored = {DESCRIPTION_FILE: (ROOT / "tests/releases/0.1/desktops.json").read_text()}
+    old = read_description(fake_device(workspace.folder, files=stored))
+    assert (old.gpus, old.turns, old.storage) == (new.gpus, new.turns, new.storage)
+    assert old.seats == new.seats | {"film/1": replace(new.seats["film/1"], mebibytes=0)}
+    assert old.desktops == [replace(desktop, network=None) for desktop in new.desktops]
+
+
+def test_its_seats_and_boot_files_are_kept(tmp_path):
+    host = Kvm(tmp_path)
+    host.converge(host.spec(count=1))
+    seat = {"gpu": "0000:3b:00.0", "parent": "0000:3b:00.4", "mode": "vgpu", "interface": "vfio"}
+    seat |= {"type": "NVIDIA A16-4Q", "gigabytes": 4, "id": "901"}
+    seat |= dict.fromkeys(("functions", "uuid", "start", "mig_profile"))
+    settings = (
+        host.file(system.GRUB_FILE).read_bytes() + host.file(system.MODPROBE_FILE).read_bytes()
+    )
+    records = {"seats": {"d-001": seat}, "system": {"kernel": hashlib.sha256(settings).hexdigest()}}
+    write_files(
+        host.root,
+        {f"/var/lib/hetero-iac/{name}.json": json.dumps(records[name]) for name in records},
+    )
+    assert host.converge(host.spec(count=1)) == []
+    assert system.boot_files_are_current(fake_device(host.root))
