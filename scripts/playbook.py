@@ -66,7 +66,7 @@ def _plays_of(phase: Phase) -> Iterator[Play]:
 
 
 def _hardware_play(phase: Phase) -> Play:
-    """What `--tags hardware` runs. For `--skip-tags hardware`, the role looks at the tags itself."""
+    """What `--tags hardware` runs. The role itself looks for `--skip-tags hardware`."""
     name, hosts = f"{phase.title}, in the steps that need hardware", _pattern(phase.resource_types)
     play = _play(name, hosts, ["never", "hardware"], [phase.scope])
     play["tasks"][0]["vars"]["hetero_hardware"] = "only"

@@ -72,7 +72,6 @@ CASES = {
     "volcano": (PIPELINE, "kubernetes"),
     "workloads": (PIPELINE, "workloads"),
 }
-PROGRAM_FILES = ("steps.sh", "opensm.sh", ".py")
 
 
 @cache
@@ -84,7 +83,7 @@ def files_in(spec, folder):
     return {
         path.removeprefix(f"{folder}/"): text
         for path, text in build_of(json.dumps(spec)).items()
-        if path.startswith(f"{folder}/") and not path.endswith(PROGRAM_FILES)
+        if path.startswith(f"{folder}/")
     }
 
 

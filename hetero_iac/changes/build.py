@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from hetero_iac.plan.model import Plan
 from hetero_iac.render.build import render_build
-from hetero_iac.render.formats import Files, packaged
+from hetero_iac.render.formats import Files
 
 # These restate the plan and the other files.
-_DERIVED = ("plan.json", "ansible/", "pulumi/")
+_DERIVED = ("plan.json", "ansible/", "device/", "pulumi/")
 
 
 class Build:
@@ -17,9 +17,8 @@ class Build:
         self.name_of_estate = other.spec.name if renamed else plan.spec.name
         """The same in both plans if one says that it is the other, renamed."""
         self._folders: dict[str, Files] = defaultdict(dict)
-        own_scripts = set(packaged("render/static").values())  # the same for every spec
         for path, text in render_build(plan).items():
-            if not path.startswith(_DERIVED) and text not in own_scripts:
+            if not path.startswith(_DERIVED):
                 self._folders[_folder_of(path)][path] = text
 
     def take_file(self, path: str) -> Files:

@@ -1,10 +1,11 @@
 """What it takes to change a file, whatever the cause."""
 
-import json
-from typing import Any
-
 from hetero_iac.changes.desktops import NEXT_START
 from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, worst
+from hetero_iac.device.sections import Section
+from hetero_iac.device.step_list import FILE_NAME, StepList
+from hetero_iac.device.steps.card_image import CardFromHost
+from hetero_iac.device.steps.firmware import FirmwareSettings, ZeroTrust
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 
 NEW_IMAGE = Effect(Impact.DESTRUCTIVE, "installing an image erases the card")
@@ -21,7 +22,6 @@ _BY_FOLDER = {
     "etc/apt/preferences.d": NEW_DRIVER,
     "etc/nvidia-mig-manager": IDLE_FIRST,
 }
-_CARDS = "etc/hetero-iac/cards.json"
 
 
 def effect_of_file(path: str, old: str | None, new: str | None) -> Effect:
@@ -29,8 +29,8 @@ def effect_of_file(path: str, old: str | None, new: str | None) -> Effect:
     if path.startswith("workloads/"):
         return NOTHING
     on_device = path.split("/", 2)[2] if path.startswith("hosts/") else ""
-    if on_device == _CARDS and new:
-        return _effect_on_cards(json.loads(old)["cards"] if old else [], json.loads(new)["cards"])
+    if on_device.endswith(FILE_NAME) and new:
+        return _effect_on_cards(StepList.parse(old) if old else StepList(), StepList.parse(new))
     # Options that are dropped can wait for whenever the host next boots.
     if new and (effect := _BY_FOLDER.get(on_device.rpartition("/")[0])):
         return effect
@@ -39,17 +39,28 @@ def effect_of_file(path: str, old: str | None, new: str | None) -> Effect:
     return LIVE
 
 
-def _effect_on_cards(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Effect:
+def _effect_on_cards(old: StepList, new: StepList) -> Effect:
     effects = [LIVE]
-    for index, card in enumerate(new):
-        before = old[index] if index < len(old) else {}
-        # The same image from another place is not installed again.
-        if card["image"] and _differ(before.get("image") or {}, card["image"], "sha256", "release"):
-            effects.append(NEW_IMAGE)
-        if _differ(before, card, "settings", "restricted"):
-            effects.append(NEW_FIRMWARE)
+    # A card may be renamed, so the steps are compared by what they set.
+    if _firmware_settings(old) != _firmware_settings(new) and _firmware_settings(new):
+        effects.append(NEW_FIRMWARE)
+    if _images(old) != _images(new) and _images(new):
+        effects.append(NEW_IMAGE)
     return worst(effects)
 
 
-def _differ(old: dict[str, Any], new: dict[str, Any], *keys: str) -> bool:
-    return any(old.get(key) != new.get(key) for key in keys)
+def _firmware_settings(steps: StepList) -> list[object]:
+    return [
+        step.settings if isinstance(step, FirmwareSettings) else step.restricted
+        for step in steps.steps_of(Section.FIRMWARE)
+        if isinstance(step, FirmwareSettings | ZeroTrust)
+    ]
+
+
+def _images(steps: StepList) -> list[tuple[str, str]]:
+    """The same image from another place is not installed again."""
+    return [
+        (step.image["sha256"], step.image["release"])
+        for step in steps.steps_of(Section.CARD_FROM_HOST)
+        if isinstance(step, CardFromHost) and step.image
+    ]

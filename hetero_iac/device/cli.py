@@ -1,4 +1,4 @@
-"""Lists, checks and applies this device's steps, as hetero-iac planned them, without a controller."""
+"""Lists, checks and applies the steps that hetero-iac planned for this device."""
 
 from __future__ import annotations
 

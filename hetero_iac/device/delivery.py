@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import stat
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import Mapping
 
 from . import revert
@@ -87,7 +87,7 @@ def _write(
     for path, text in changes.items():
         if text is None:
             device.path(path).unlink()
-            _remove_folder_if_empty(device, PurePosixPath(path).parent)
+            _remove_folder_if_empty(device, Path(path).parent)
         else:
             device.replace(path, text, _mode(device, delivery, path, text))
     if any(path.startswith(_UNIT_FOLDER) for path in changes):
@@ -103,7 +103,7 @@ def _mode(device: Device, delivery: Delivery, path: str, text: str) -> int:
     return stat.S_IMODE(existing.stat().st_mode) if existing.exists() else 0o644
 
 
-def _remove_folder_if_empty(device: Device, folder: PurePosixPath) -> None:
+def _remove_folder_if_empty(device: Device, folder: Path) -> None:
     """Only a folder below one of ours, such as that of a Python package that has gone."""
     if "hetero-iac" in folder.parent.parts:
         names = {entry.name for entry in device.path(folder).iterdir()}

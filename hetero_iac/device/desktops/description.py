@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..context import Device
-from ..delivery import DESKTOPS_FOLDER
 from ..errors import DeviceError
+from ..sections import DESKTOPS_FOLDER
 
 DESCRIPTION_FILE = f"{DESKTOPS_FOLDER}/desktops.json"
 

@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ..context import Device
-from ..delivery import DESKTOPS_FOLDER
+from ..sections import DESKTOPS_FOLDER
 from .description import Desktop, Gpu, GpuShare, Host, Image, SriovSettings, VgpuSettings
 
 

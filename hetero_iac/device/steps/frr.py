@@ -83,7 +83,7 @@ def _running_config(device: Device) -> str:
 
 
 def _reload(device: Device) -> list[str]:
-    """The result is FRR's errors. A first pass fails on lines that went with a removed neighbour."""
+    """Gives FRR's errors. A first pass fails on lines that went with a removed neighbour."""
     for _ in range(2):
         done = device.attempt(RELOAD, "--reload", "--stdout", CONFIG_FILE)
         if not done.status:

@@ -138,7 +138,7 @@ class SourceRule(Step):
         return {"present": True}
 
     def apply(self, device: Device) -> None:
-        # systemd-networkd deletes rules that it did not make, unless they say they are the kernel's.
+        # systemd-networkd deletes rules that it did not make, unless they pass for the kernel's.
         device.run("ip", "rule", "add", *self._words, "protocol", "kernel")
 
     def undo(self, device: Device) -> None:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ....context import Device
-from ....delivery import DESKTOPS_FOLDER
+from ....sections import DESKTOPS_FOLDER
 from .gpu_xml import Attachment, attach_gpu
 
 _NAMESPACE = "urn:hetero-iac"

@@ -46,7 +46,7 @@ class ActionModule(ProgramAction):
 
         applied = results.get("device", {})
         if applied.get("unconfirmed"):
-            # A change that locks us out must not be confirmed, and an open connection would hide it.
+            # An open connection would hide that the change has locked us out.
             self._connection.reset()
             confirmed = self._call({**request, "scopes": ["device"], "confirm": True}, on_device)
             applied["failures"] += confirmed["device"]["failures"]
