@@ -1,14 +1,15 @@
-import json
 import os
 import re
 import subprocess
 
 import pytest
 
+from hetero_iac.device.steps.opensm import SubnetIsRouted
 from hetero_iac.render.fabric.infiniband import is_fat_tree
 from hetero_iac.render.writer import write_files
 from tests.backends.fabrics import files_of, infiniband, planned
 from tests.support.needs import need_programs, need_root
+from tests.support.steps import steps_of
 from tests.support.workspace import edited
 from tests.test_golden import PARTITIONS
 
@@ -128,5 +129,4 @@ def test_a_node_can_manage_two_fabrics():
     assert "\nsm_priority 14\n" in files["etc/opensm/store/opensm.conf"]
     unit = files["etc/systemd/system/hetero-opensm-store.service"]
     assert " ib9 /etc/opensm/store/opensm.conf " in unit
-    managers = json.loads(files["etc/hetero-iac/subnet-managers.json"])
-    assert [each["fabric"] for each in managers] == ["net", "store"]
+    assert [check.fabric for check in steps_of(files, kind=SubnetIsRouted)] == ["net", "store"]

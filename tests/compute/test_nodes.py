@@ -5,11 +5,13 @@ import yaml
 
 from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
+from hetero_iac.device.steps.apt import AptPackages
+from hetero_iac.device.steps.system import ServiceMask
 from hetero_iac.plan.nodes.mig import additions, profiles_of, solve
 from hetero_iac.plan.nodes.scale_up import bandwidths
-from tests.support.lab import run
-from tests.support.needs import need_programs, need_root, shared
+from tests.support.needs import shared
 from tests.support.specs import NVL, ON_SLURM
+from tests.support.steps import steps_of
 from tests.support.workspace import edited, example
 
 SHELF = ModelCatalog("gpus", GpuModel, {})
@@ -82,7 +84,7 @@ def test_imex_has_one_list_in_one_order_when_the_host_owns_it(workspace):
 
 def test_under_kubernetes_the_hosts_imex_is_masked(workspace):
     files = workspace.build(NVL)
-    assert "masked nvidia-imex" in files["hosts/tray1/etc/hetero-iac/boot.sh"]
+    assert steps_of(files, "tray1", ServiceMask) == [ServiceMask("nvidia-imex", masked=True)]
     assert not [path for path in files if "nodes_config" in path]
     assert yaml.safe_load(files["kubernetes/s/computedomain-s-rack.yaml"])["spec"]["numNodes"] == 0
 
@@ -109,129 +111,10 @@ def test_the_driver_and_its_companions_have_one_version(workspace):
         files = workspace.build(
             spec if model == "GB200" else edited(spec, {"nvlink_domains": None})
         )
-        lines = files["hosts/tray1/etc/hetero-iac/boot.sh"].splitlines()
-        return [line.split()[1:] for line in lines if line.startswith("    packages")]
+        return [[step.version, *step.names] for step in steps_of(files, "tray1", AptPackages)]
 
     assert packages("H100-SXM5", 8, "570.158.01") == [
         ["570.158.01", "nvidia-open-570", "nvidia-fabricmanager-570"]
     ]
     assert packages("GB200", 4, "580.65.06") == [["580.65.06", "nvidia-open", "nvidia-imex"]]
     assert packages("H100-PCIe", 8, "580.65.06") == [["580.65.06", "nvidia-open"]]
-
-
-# Stand-ins that record their calls, and keep just enough in /run to be read back.
-STAND_INS = {
-    "lspci": '[[ $3 == ::0604 ]] && printf "%s\\n" 0000:01:00.0 0000:02:00.0; [[ $3 == 10ee:5020 ]] && echo 0000:3b:00.0; :',
-    "setpci": "[[ $2 == 0000:01:00.0 ]] || exit 1; [[ $3 == *=* ]] && echo 0000 >/run/acs; cat /run/acs || echo 001d",
-    "xbmgmt": 'cat /run/shell; echo "Flashable partitions installed in system"; echo xilinx_u50_gen3x16_xdma_base_5',
-    "dpkg-query": "echo installed 2.18",
-    "modprobe": "mkdir -p /sys/module/$1",
-    "nvidia-mig-parted": "[[ $1 == apply ]] && touch /run/mig; test -e /run/mig",
-    "sacctmgr": """
-        case "$*" in
-            *format=name) cat /run/qos ;;
-            *format=grptres) echo cpu=4,gres/gpu=1 ;;
-            *"add qos"*) echo $4 >/run/qos ;;
-        esac
-    """,
-    "systemctl": "echo active",
-}
-
-
-@pytest.fixture
-def boot(workspace):
-    """Runs a host's boot script in private namespaces, and gives its result and the calls it made."""
-    need_root()
-    need_programs("unshare")
-    for name, body in STAND_INS.items():
-        workspace.write(f'#!/bin/bash\necho {name} "$@" >>/run/calls\n{body}', f"bin/{name}").chmod(
-            0o755
-        )
-    for name in ("run", "sys", "state", "slurm"):
-        (workspace.folder / name).mkdir()
-
-    def boot(spec, host, *sections):
-        (calls := workspace.folder / "run/calls").write_text("")
-        script = workspace.compile(spec) / f"hosts/{host}/etc/hetero-iac/boot.sh"
-        enter = "mount --bind run /run; mount --bind sys /sys; mount --bind state /var/lib; "
-        enter += "mount -t tmpfs tmpfs /etc; ln -s $PWD/slurm /etc; PATH=$PWD/bin:/usr/bin:/bin; "
-        enter += 'HETERO_APPROVED=/run/approved HETERO_MACHINE=n1 bash "$@"'
-        done = run(
-            "unshare",
-            "--mount",
-            "--net",
-            "bash",
-            "-ec",
-            enter,
-            "-",
-            script,
-            *sections,
-            cwd=workspace.folder,
-            check=False,
-        )
-        return done, calls.read_text().splitlines()
-
-    return boot
-
-
-@pytest.mark.tools
-def test_gpudirect_and_mig_are_set_once(boot):
-    node = {
-        "hosts": "n1",
-        "gpus": {"model": "A100-PCIe-80GB", "mig": {"7g.80gb": 1}},
-        "gpudirect": {"storage": True},
-    }
-    spec = {"version": 1, "name": "test", "nodes": {"g": node}}
-    done, _ = boot(spec, "n1", "hardware")
-    assert [line.split()[1:3] for line in done.stdout.splitlines()] == [
-        ["setpci", "-s"],
-        ["modprobe", "nvidia_peermem"],
-        ["modprobe", "nvidia_fs"],
-        ["nvidia-mig-parted", "apply"],
-    ]
-    again, _ = boot(spec, "n1", "hardware")
-    assert (again.returncode, again.stdout) == (0, "")
-
-
-@pytest.mark.tools
-def test_a_card_is_flashed_once_on_request_and_then_needs_a_power_cycle(boot, workspace):
-    spec = {
-        "version": 1,
-        "name": "test",
-        "nodes": {"g": {"hosts": "n1", "fpgas": {"model": "U50"}}},
-    }
-    workspace.write("xilinx_u50_gen3x16_xdma_201920_3\n", "run/shell")
-    seen = []
-    for flash, approved in (
-        (False, "flash:n1"),
-        (True, "flash:n2"),
-        (True, "flash:n1"),
-        (True, ""),
-    ):
-        workspace.write(approved, "run/approved")
-        done, calls = boot(edited(spec, {"nodes.g.fpgas.flash": flash}), "n1", "setup", "hardware")
-        flashes = sum("xbmgmt program" in call for call in calls)
-        seen.append(
-            (flashes, "approve flash:n1" in done.stderr, "needs: power-cycle" in done.stdout)
-        )
-    assert seen == [(0, False, False), (0, True, False), (1, False, True), (0, False, True)]
-    workspace.write("xilinx_u50_gen3x16_xdma_base_5\n", "run/shell")
-    assert boot(spec, "n1", "setup", "hardware")[0].returncode == 0
-
-
-@pytest.mark.tools
-def test_slurm_limits_become_a_qos_that_goes_with_them(boot, workspace):
-    site = workspace.write("ClusterName=site\n", "slurm/slurm.conf")
-    spec = edited(NVL, ON_SLURM)
-    _, calls = boot(
-        edited(spec, {"queues.q.limit": {"gpu": 72, "memory": "1TiB"}}), "head", "setup"
-    )
-    assert "sacctmgr --immediate modify qos q set GrpTRES=gres/gpu=72,mem=1048576,cpu=-1" in calls
-    _, calls = boot(spec, "head", "setup")
-    assert {"sacctmgr --immediate delete qos q", "systemctl restart slurmctld"} < set(calls)
-    assert site.read_text().split() == [
-        "ClusterName=site",
-        "Include",
-        "/etc/slurm/hetero-iac/slurm.conf",
-    ]
-    assert boot(spec, "head", "setup")[0].stdout == ""

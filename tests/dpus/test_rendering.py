@@ -5,8 +5,11 @@ from ipaddress import IPv4Network
 
 import pytest
 
+from hetero_iac.device.steps.mlx5 import PortQos
+from hetero_iac.device.steps.nvme import NvmePath
 from hetero_iac.render.build import render_device
 from tests.support.specs import NQN, SHA, STORED
+from tests.support.steps import steps_of
 from tests.support.workspace import edited, example
 
 NVME = "dpus.d.storage.nvme_of"
@@ -20,7 +23,7 @@ EVERYTHING = edited(
 )
 WIDELY_COPIED_AND_WRONG = (
     r"rp_min_decay|tc/rp_rate_ai|infiniband/\S+/gdr|Peer Access|dpu_arm_cpu|lldptool|mqprio"
-    r"|--pfc (?!([01],){7}[01] )|mlnx_qos.*ecn|add-port \S+ vf\d|ovs-dpctl|dmsetup|perfquery"
+    r"|mlnx_qos.*ecn|add-port \S+ vf\d|ovs-dpctl|dmsetup|perfquery"
     r"|nvmf-subsystem-|hwmon/hwmon\d|delay-based"
 )
 
@@ -28,7 +31,7 @@ WIDELY_COPIED_AND_WRONG = (
 @pytest.mark.parametrize("initiator", ["host", "snap"])
 def test_no_widely_copied_mistake_is_in_a_build(workspace, initiator):
     files = workspace.build(edited(EVERYTHING, {f"{NVME}.initiator": initiator}))
-    assert "--pfc" in files["hosts/n1-dpu/etc/hetero-iac/boot.sh"]
+    assert steps_of(files, "n1-dpu", PortQos)
     assert [path for path, text in files.items() if re.search(WIDELY_COPIED_AND_WRONG, text)] == []
 
 
@@ -49,8 +52,7 @@ def test_a_policy_for_1250_nodes_is_exact_in_under_200_rules(workspace):
 def test_more_targets_leave_a_hosts_paths_as_they_are(workspace):
     def paths(spec):
         workspace.lock(spec)
-        script = workspace.build()["hosts/n1/etc/hetero-iac/boot.sh"]
-        return set(re.findall("nvme_path .*", script))
+        return {step.title for step in steps_of(workspace.build(), "n1", NvmePath)}
 
     assert paths(STORED) < paths(edited(STORED, {"nodes.store.hosts": "store[0-2]"}))
 

@@ -44,7 +44,7 @@ def test_refresh_sees_drift_and_up_repairs_just_that(tmp_path):
     with running_lab(tmp_path, fabric(3, nics=1, spine=None)) as lab:
         lab.up()
         lab.on("n1", "ip", "link", "set", "eth0", "mtu", "1500")
-        lab.on("n2", "sh", "-c", "echo >>/etc/hetero-iac/boot.sh")
+        lab.on("n2", "sh", "-c", "echo >>/etc/hetero-iac/steps.json")
         lab.pulumi("refresh", "--yes", "--skip-preview")
         assert changed_resources(lab.up()) == ["Node n1", "Node n2"]
         assert lab.unreachable_pairs() == []

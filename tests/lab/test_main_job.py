@@ -59,7 +59,7 @@ def test_the_fabric_survives_a_spine_and_gets_it_back(lab):
         assert eventually(lambda: lab.next_hops("compute-leaf-01", target) == ["swp32"])
         assert eventually(lambda: lab.unreachable_pairs() == [])
     finally:
-        lab.on("compute-spine-01", "bash", "/etc/hetero-iac/boot.sh", "software")
+        lab.on("compute-spine-01", "hetero-device", "apply", "software")
     assert eventually(lambda: lab.next_hops("compute-leaf-01", target) == ["swp31", "swp32"])
 
 

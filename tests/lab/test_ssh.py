@@ -112,5 +112,8 @@ def test_an_update_over_ssh_through_a_jump_host_with_sudo(tmp_path):
         assert ("sudo" in arguments, PASSWORD in arguments) == (True, False)
         assert "[mux]" not in lab.processes()
         assert lab.pings("n1", "eth0", "198.18.0.1")
-        assert lab.on("n1", "stat", "-c", "%U %a", "/etc/hetero-iac/boot.sh").stdout == "root 755\n"
+        assert (
+            lab.on("n1", "stat", "-c", "%U %a", "/usr/local/sbin/hetero-device").stdout
+            == "root 755\n"
+        )
     assert run("grep", "-rl", PASSWORD, tmp_path, check=False).stdout == ""

@@ -41,7 +41,7 @@ def test_the_share_of_a_worker_that_dies_goes_to_the_other(tmp_path):
         lab.configure(workers=",".join(f"ssh://127.0.0.1:{port}" for port in PORTS))
 
         def configured():
-            files = ("test", "-e", "/etc/hetero-iac/boot.sh")
+            files = ("test", "-e", "/etc/hetero-iac/steps.json")
             return sum(not lab.on(f"n{n}", *files, check=False).returncode for n in range(1, 6))
 
         with lab.start("pulumi", "up", "--yes", "--skip-preview", "--non-interactive") as update:

@@ -14,7 +14,7 @@ from hetero_iac.review.diff.groups import make_diff
 from hetero_iac.review.diff.markdown import as_markdown
 from hetero_iac.review.diff.text import as_text
 from hetero_iac.values.names import expand_names
-from tests.support.specs import LAB, NVL, PIPELINE, boards, desktops, fabric
+from tests.support.specs import LAB, NVL, PIPELINE, SHA, STORED, boards, desktops, fabric
 from tests.support.workspace import edited, example
 
 NQN = "nqn.2026-01.com.example:data"
@@ -159,7 +159,7 @@ def test_like_things_fold_and_say_who_feels_them(diff):
         "Impact: reboot",
         "  ~ 2 nodes gpu[1-2] changed",
         "      L40S driver: none -> 580.65",
-        "      files: /etc/apt/preferences.d/hetero-iac-nvidia, /etc/hetero-iac/boot.sh",
+        "      files: /etc/apt/preferences.d/hetero-iac-nvidia, /etc/hetero-iac/steps.json",
         "      why: a new driver loads at boot",
         "      felt by: 2 nodes gpu[1-2]; 1 queue training",
         "",
@@ -284,17 +284,18 @@ def test_a_workload_is_only_files(diff):
 @pytest.mark.parametrize(
     ("edit", "impact"),
     [
-        ({"image": {"sha256": "b"}}, Impact.DESTRUCTIVE),
-        ({"image": {"sha256": "a", "source": "/elsewhere"}}, Impact.HITLESS),
-        ({"image": None}, Impact.HITLESS),
-        ({"restricted": True}, Impact.POWER_CYCLE),
-        ({"settings": {"SRIOV_EN": "1"}}, Impact.POWER_CYCLE),
+        ({"dpus.d.image.sha256": "ab" * 32}, Impact.DESTRUCTIVE),
+        ({"dpus.d.image.path": "/elsewhere/bf-bundle-2.9.1.bfb"}, Impact.HITLESS),
+        ({"dpus.d.image": None}, Impact.HITLESS),
+        ({"dpus.d.mode": "zero-trust"}, Impact.POWER_CYCLE),
+        ({"dpus.d.firmware.ats_enabled": 1}, Impact.POWER_CYCLE),
     ],
 )
-def test_a_change_to_the_cards_file(edit, impact):
-    card = {"settings": {}, "restricted": False, "image": {"sha256": "a"}}
-    old, new = (json.dumps({"cards": [each]}) for each in (card, card | edit))
-    assert effect_of_file("hosts/n1/etc/hetero-iac/cards.json", old, new).impact is impact
+def test_a_change_to_a_cards_steps(workspace, edit, impact):
+    spec = edited(STORED, {"dpus.d.image": {"path": "/srv/bf-bundle-2.9.1.bfb", "sha256": SHA}})
+    path = "hosts/n1-dpu/etc/hetero-iac/steps.json"
+    old, new = (workspace.build(each)[path] for each in (spec, edited(spec, edit)))
+    assert effect_of_file(path, old, new).impact is impact
 
 
 def test_ranges_read_back():
