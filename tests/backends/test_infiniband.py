@@ -128,5 +128,5 @@ def test_a_node_can_manage_two_fabrics():
     assert "\nsm_priority 15\n" in files["etc/opensm/net/opensm.conf"]
     assert "\nsm_priority 14\n" in files["etc/opensm/store/opensm.conf"]
     unit = files["etc/systemd/system/hetero-opensm-store.service"]
-    assert " ib9 /etc/opensm/store/opensm.conf " in unit
+    assert " ib9 /etc/opensm/store/opensm.conf\n" in unit
     assert [check.fabric for check in steps_of(files, kind=SubnetIsRouted)] == ["net", "store"]

@@ -1,4 +1,4 @@
-"""What each switch driver makes of a running configuration, in the cases that the stand-ins do not reach."""
+"""What each switch driver makes of a running configuration, where the stand-ins do not reach."""
 
 import json
 

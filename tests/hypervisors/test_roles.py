@@ -26,7 +26,7 @@ def play(host, spec, *options):
     }
     for name, command in programs.items():
         host.workspace.write(f"#!/bin/sh\nexec {command}\n", f"bin/{name}").chmod(0o755)
-    variables = {"ansible_connection": "local", "hetero_hypervisor": host.kind.replace("-", "_")}
+    variables = {"ansible_connection": "local"}
     inventory = json.dumps({"hetero_hypervisors": {"hosts": {"h1": variables}}})
     host.save()
     done = subprocess.run(

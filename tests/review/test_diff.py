@@ -14,7 +14,7 @@ from hetero_iac.review.diff.groups import make_diff
 from hetero_iac.review.diff.markdown import as_markdown
 from hetero_iac.review.diff.text import as_text
 from hetero_iac.values.names import expand_names
-from tests.support.specs import LAB, NVL, PIPELINE, SHA, STORED, boards, desktops, fabric
+from tests.support.specs import LAB, NVL, PIPELINE, boards, desktops, fabric
 from tests.support.workspace import edited, example
 
 NQN = "nqn.2026-01.com.example:data"
@@ -284,16 +284,18 @@ def test_a_workload_is_only_files(diff):
 @pytest.mark.parametrize(
     ("edit", "impact"),
     [
-        ({"dpus.d.image.sha256": "ab" * 32}, Impact.DESTRUCTIVE),
-        ({"dpus.d.image.path": "/elsewhere/bf-bundle-2.9.1.bfb"}, Impact.HITLESS),
-        ({"dpus.d.image": None}, Impact.HITLESS),
-        ({"dpus.d.mode": "zero-trust"}, Impact.POWER_CYCLE),
-        ({"dpus.d.firmware.ats_enabled": 1}, Impact.POWER_CYCLE),
+        ({"dpus.guard.image.sha256": "ab" * 32}, Impact.DESTRUCTIVE),
+        ({"dpus.guard.image.path": "/elsewhere/bf-bundle-2.9.1.bfb"}, Impact.HITLESS),
+        ({"dpus.guard.image": None}, Impact.HITLESS),
+        ({"dpus.guard.mode": "zero-trust"}, Impact.POWER_CYCLE),
+        ({"dpus.guard.firmware.ats_enabled": 1}, Impact.POWER_CYCLE),
     ],
 )
 def test_a_change_to_a_cards_steps(workspace, edit, impact):
-    spec = edited(STORED, {"dpus.d.image": {"path": "/srv/bf-bundle-2.9.1.bfb", "sha256": SHA}})
-    path = "hosts/n1-dpu/etc/hetero-iac/steps.json"
+    spec = edited(
+        LAB, {"dpus.guard.image": {"path": "/srv/bf-bundle-2.9.1.bfb", "sha256": "5e" * 32}}
+    )
+    path = "hosts/gpu3-dpu/etc/hetero-iac/steps.json"
     old, new = (workspace.build(each)[path] for each in (spec, edited(spec, edit)))
     assert effect_of_file(path, old, new).impact is impact
 

@@ -1,14 +1,15 @@
-"""Hypervisor back ends: one module for each kind, named for it, as is its role."""
+"""Hypervisor back ends: one module for each kind, named for it."""
 
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Protocol, cast
 
 from hetero_iac.catalog.gpus import HypervisorKind
+from hetero_iac.device import sections
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.device import Refusal, Rendered
 
-DESKTOPS_FOLDER = "etc/hetero-iac/desktops"
+DESKTOPS_FOLDER = sections.DESKTOPS_FOLDER.removeprefix("/")
 """Files in it belong to the host's `Desktops` resource, and all others to its `Hypervisor`."""
 
 
@@ -20,9 +21,5 @@ class Backend(Protocol):
         """What it cannot express, beyond what its catalog entry says. The plan may have errors."""
 
 
-def role_of(kind: HypervisorKind) -> str:
-    return kind.replace("-", "_")
-
-
 def backend(kind: HypervisorKind) -> Backend:
-    return cast(Backend, import_module(f"{__name__}.{role_of(kind)}"))
+    return cast(Backend, import_module(f"{__name__}.{kind.replace('-', '_')}"))
