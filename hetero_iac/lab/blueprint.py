@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from hetero_iac.catalog.gpus import HypervisorKind
 from hetero_iac.catalog.models import Os
 from hetero_iac.device.sections import NEED_HARDWARE
+from hetero_iac.plan.front_panel import Panel
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
-from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.render.build import render_devices
 from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 from hetero_iac.render.dpus.ports import ArmPort

@@ -45,7 +45,7 @@ class Planning:
         self._no_facts = DeviceFacts.model_construct()
         self._facts: dict[str, DeviceFacts] = {}
         self.pins: dict[str, dict[str, Origin]] = defaultdict(dict)
-        """By device: where each key of its `devices` entries stands."""
+        """For each device, this says where each key of its `devices` entries stands."""
         self._gather_facts()
         self.previous_names = {new: old for old, new in self.renames.devices.items()}
 
@@ -69,10 +69,10 @@ class Planning:
         """Fabrics take turns by this key, which neither reordering nor renaming them changes."""
         return self.original_fabric_name(name) or name, name
 
-    def model(self, shelf: ModelCatalog[E], kind: str, name: str, origin: Origin) -> E | None:
-        model = shelf.get(name)
+    def model(self, catalog: ModelCatalog[E], kind: str, name: str, origin: Origin) -> E | None:
+        model = catalog.get(name)
         if model is None:
-            self.record(UnknownModel(origin, kind, name, list(shelf)))
+            self.record(UnknownModel(origin, kind, name, list(catalog)))
         return model
 
     def find(self, section: Mapping[str, T], kind: str, name: str, origin: Origin) -> T | None:
@@ -84,7 +84,7 @@ class Planning:
         return name in known
 
     def declare(self, kind: str, name: str, origin: Origin) -> bool:
-        """Take a name. Case does not tell names apart: DNS and some file systems ignore it."""
+        """Claims a name. Case does not tell names apart: DNS and some file systems ignore it."""
         key = kind, name.lower()
         if key in self._declared:
             self.record(NameTaken(origin, kind, name, self._declared[key]))
@@ -96,7 +96,7 @@ class Planning:
         return self._facts.get(device, self._no_facts)
 
     def device(self, name: str, origin: Origin, *holders: Reachable) -> dict[str, Any]:
-        """The fields that all devices have. The last of `holders` is the nearest."""
+        """Gives the fields that all devices have. Later `holders` override earlier ones."""
         facts = self.facts(name)
         access, managed = self.spec.access, True
         for holder in (*holders, facts):

@@ -92,7 +92,7 @@ class DomainEntry(TypedDict):
 
 
 class BandwidthEntry(TypedDict):
-    """In GB/s, one way."""
+    """The bandwidth between a group's GPUs, in GB/s one way."""
 
     group: str
     scope: str
@@ -126,7 +126,7 @@ class PlanDocument(TypedDict):
 
 
 def plan_document(plan: Plan) -> PlanDocument:
-    """Sorted, so that the order of the spec leaves no trace."""
+    """Every list is sorted, so that the order of the spec leaves no trace."""
     links = sorted(plan.links, key=lambda link: (link.fabric, link.b.device, link.b.position))
     return {
         "version": 1,
@@ -141,10 +141,12 @@ def plan_document(plan: Plan) -> PlanDocument:
                 "speed_gbps": peer.speed,
                 "end": _end(peer.end, peer.addresses),
             }
-            for name, network in sorted(plan.fabrics.items())
-            for peer in network.peers
+            for name, fabric in sorted(plan.fabrics.items())
+            for peer in fabric.peers
         ],
-        "desktops": [_desktop(plan, each) for each in sorted(plan.desktops, key=lambda d: d.name)],
+        "desktops": [
+            _desktop(plan, desktop) for desktop in sorted(plan.desktops, key=lambda d: d.name)
+        ],
         "queues": [
             {
                 "name": queue.name,
@@ -154,25 +156,31 @@ def plan_document(plan: Plan) -> PlanDocument:
                 "parent": queue.parent,
                 "nodes": list(queue.groups),
                 "deserved": {
-                    window or "always": _amounts(each) for window, each in queue.deserved.items()
+                    window or "always": _amounts(amounts)
+                    for window, amounts in queue.deserved.items()
                 },
             }
             for _, queue in sorted(plan.queues.items())
         ],
         "domains": [
-            {"name": name, "kind": each.facts.title, "hosts": list(each.hosts), "imex": each.imex}
-            for name, each in sorted(plan.domains.items())
+            {
+                "name": name,
+                "kind": domain.facts.title,
+                "hosts": list(domain.hosts),
+                "imex": domain.imex,
+            }
+            for name, domain in sorted(plan.domains.items())
         ],
         "bandwidth": [
             {
-                "group": each.group,
-                "scope": each.scope,
-                "link": each.link,
-                "gpus": each.gpus,
-                "between_gpus": round(each.pair, 1),
-                "ring_all_reduce": round(each.ring, 1),
+                "group": bandwidth.group,
+                "scope": bandwidth.scope,
+                "link": bandwidth.link,
+                "gpus": bandwidth.gpus,
+                "between_gpus": round(bandwidth.pair, 1),
+                "ring_all_reduce": round(bandwidth.ring, 1),
             }
-            for each in sorted(bandwidths(plan), key=lambda each: each.group)
+            for bandwidth in sorted(bandwidths(plan), key=lambda entry: entry.group)
         ],
         "workloads": [
             {

@@ -29,7 +29,8 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
         for name, pins in planning.pins.items():
             planning.exists(names, "device", name, pins["name"])
     profiles = {
-        each.name: each for each in ProfilePlanner(planning, nodes, fabrics, links).profiles()
+        profile.name: profile
+        for profile in ProfilePlanner(planning, nodes, fabrics, links).profiles()
     }
     with stage("Placing the desktops"):
         pools, desktops = place_desktops(planning, nodes)

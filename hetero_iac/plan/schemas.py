@@ -27,7 +27,7 @@ class AsTyped(GenerateJsonSchema):
 
 
 def spec_schema() -> dict[str, Any]:
-    """For any file of a spec. Variants and included files are partial, so keys are required only
+    """This fits any file of a spec. Variants and includes are partial, so keys are required only
     of a root file that extends nothing.
     """
     schema = Spec.model_json_schema(schema_generator=AsTyped)

@@ -5,12 +5,14 @@ None is compared or printed, and each method that a dataclass generates slows ev
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hetero_iac.catalog.gpus import GpuModel, Mode
 from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.model.gpu_shares import Share
+
+if TYPE_CHECKING:  # the plan's model imports this module
+    from hetero_iac.plan.model.gpu_shares import Share
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,7 @@ class TooFewNics(Shortfall):
 class DpuNameClash(Shortfall):
     name: str
     cards: int
-    """Of one profile. With 1, it is two profiles that clash."""
+    """One profile has this many cards with the name. If 1, two profiles clash."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -216,7 +218,7 @@ class NoGpuServes(Shortfall):
     wanted: Sequence[str]
     """The boards that the profile names."""
     boards: Sequence[GpuModel]
-    """Those that the pool's hosts have."""
+    """The pool's hosts have these boards."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -226,10 +228,10 @@ class DesktopsDoNotFit(Shortfall):
     most: int
     resource: Literal["GPUs", "memory", "cores"]
     more_hosts: int | None
-    """None if not even an empty host holds one."""
-    shares: Sequence[Share]
+    """This many more hosts would do. It is None if not even an empty host holds a desktop."""
+    shares: Sequence["Share"]
     gpus: int
-    """That could serve the pool."""
+    """This many GPUs could serve the pool."""
     spare_hosts: int
     spare_gpus: int
     gpus_of_others: Mapping[str, int]
@@ -253,7 +255,7 @@ class PinDoesNotFit(Shortfall):
 class ResourceNotAdvertised(Shortfall):
     key: str
     real_names: Sequence[str]
-    """None, or several."""
+    """The nodes advertise the key under these names: none, or several."""
     known: Sequence[str]
 
 

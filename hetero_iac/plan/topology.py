@@ -42,11 +42,13 @@ class Topology:
 
     def domains_of(self, host: str) -> list[str]:
         return [
-            each.removeprefix(_DOMAIN) for each in self.graph.adj[host] if each.startswith(_DOMAIN)
+            neighbour.removeprefix(_DOMAIN)
+            for neighbour in self.graph.adj[host]
+            if neighbour.startswith(_DOMAIN)
         ]
 
     def neighbours(self, device: str, role: Role) -> dict[str, int]:
-        """Its neighbours in one role, with the number of links to each."""
+        """Gives a device's neighbours in one role, with the number of links to each."""
         devices = self._plan.devices
         edges = self._adjacency[device].items()
         return {

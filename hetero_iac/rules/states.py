@@ -39,7 +39,7 @@ def port_failed(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 def _work_lost(plan: Plan, node: Node) -> Iterator[str]:
-    if gpus := sum(each.total for each in node.gpus):
+    if gpus := sum(gpus.total for gpus in node.gpus):
         yield f"{counted(gpus, 'GPU is', 'GPUs are')} out of service"
     if stopped := [desktop.name for desktop in plan.desktops_on(node.name)]:
         yield f"desktops that cannot run: {listed(stopped)}"
@@ -60,5 +60,5 @@ def _host_links_lost(outage: Outage, device: str) -> Iterator[str]:
     hit = {link.nic.host for link in links if link.nic}
     yield f"{counted(len(hit), 'node loses', 'nodes lose')} links"
     fabrics = {link.fabric for link in links}
-    if cut_off := {host for each in fabrics for host in outage.reach[each].isolated} & hit:
+    if cut_off := {host for fabric in fabrics for host in outage.reach[fabric].isolated} & hit:
         yield f"cut off: {listed(sorted(cut_off))}"

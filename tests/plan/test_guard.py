@@ -4,10 +4,10 @@ from dataclasses import fields, replace
 
 import pytest
 
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.lock.guard import unannounced_moves
 from hetero_iac.plan.lock.kinds import KINDS
 from hetero_iac.plan.lock.records import Lock
-from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.review.report.sheets import cable_sheet
 from tests.support.specs import boards, desktops, fabric, whole
 from tests.support.workspace import edited

@@ -5,7 +5,7 @@ import pytest
 from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.models import Os, SwitchModel
 from hetero_iac.plan.fabric.qos import pfc_headroom
-from hetero_iac.plan.model.front_panel import Panel, Port
+from hetero_iac.plan.front_panel import Panel, Port
 from tests.support.needs import EXAMPLES
 from tests.support.specs import fabric, group, infiniband
 from tests.support.workspace import edited

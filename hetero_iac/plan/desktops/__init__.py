@@ -45,7 +45,7 @@ def place_desktops(
 
 
 def _sharing_hosts(pools: list[Pool]) -> Iterator[list[Pool]]:
-    """Sets of pools that can be placed apart from the others."""
+    """Yields the sets of pools that share hosts, each of which can be placed by itself."""
     graph: nx.Graph[object] = nx.Graph()
     for index, pool in enumerate(pools):
         graph.add_edges_from((index, host) for host in pool.demand.options)

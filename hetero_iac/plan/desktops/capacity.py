@@ -7,8 +7,8 @@ from itertools import combinations_with_replacement, product
 from typing import Literal
 
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.desktops.bounds import first_that, may_fit, most_that_fit
-from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
+from hetero_iac.plan.desktops.bounds import first_that, largest_that_fits, may_fit
+from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity, Packing
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import free_starts
@@ -20,11 +20,11 @@ class Capacity:
 
     def __init__(self, nodes: Sequence[Node], *, less_spares: bool) -> None:
         self._nodes = {node.name: node for node in nodes}
-        self._rooms = {node.name: HostCapacity.of(node) for node in nodes}
+        self._capacities = {node.name: HostCapacity.of(node) for node in nodes}
         self._losses = list(_losses(nodes)) if less_spares else [frozenset[str]()]
 
     def fits(self, demands: Sequence[Demand]) -> bool:
-        return self._breaking_loss(demands, self._rooms) is None
+        return self._breaking_loss(demands, self._capacities) is None
 
     def shortfalls(
         self, demands: Sequence[Demand], origins: Mapping[str, Origin]
@@ -39,14 +39,16 @@ class Capacity:
             accepted.append(replace(demand, count=shortfall.most))
             yield shortfall
 
-    def _breaking_loss(self, demands: Sequence[Demand], rooms: Rooms) -> frozenset[str] | None:
+    def _breaking_loss(
+        self, demands: Sequence[Demand], capacities: Capacities
+    ) -> frozenset[str] | None:
         for loss in self._losses:
-            if pack(_without(rooms, loss), demands) is None:
+            if pack(_without(capacities, loss), demands) is None:
                 return loss
         return None
 
-    def _may_fit(self, demands: Sequence[Demand], rooms: Rooms) -> bool:
-        return all(may_fit(_without(rooms, loss), demands) for loss in self._losses)
+    def _may_fit(self, demands: Sequence[Demand], capacities: Capacities) -> bool:
+        return all(may_fit(_without(capacities, loss), demands) for loss in self._losses)
 
     def _shortfall(
         self, demand: Demand, others: list[Demand], everyone: Sequence[Demand], origin: Origin
@@ -54,29 +56,32 @@ class Capacity:
         def cut_to(count: int) -> list[Demand]:
             return [*others, replace(demand, count=count)]
 
-        most = most_that_fit(
+        most = largest_that_fits(
             demand.count - 1,
-            lambda count: self._may_fit(cut_to(count), self._rooms),
+            lambda count: self._may_fit(cut_to(count), self._capacities),
             lambda count: self.fits(cut_to(count)),
         )
-        loss = self._breaking_loss(cut_to(most + 1), self._rooms)
-        rooms = {name: room.copy() for name, room in _without(self._rooms, loss or ()).items()}
-        packing = pack(rooms, cut_to(most)) or {}
-        for each, seats in packing.items():
+        loss = self._breaking_loss(cut_to(most + 1), self._capacities)
+        capacities = {
+            name: capacity.copy()
+            for name, capacity in _without(self._capacities, loss or ()).items()
+        }
+        packing = pack(capacities, cut_to(most)) or {}
+        for other, seats in packing.items():
             for seat in seats:
-                rooms[seat.host].take(each, seat)
+                capacities[seat.host].take(other, seat)
         shares = list(dict.fromkeys(s for options in demand.options.values() for s in options))
         return DesktopsDoNotFit(
             origin,
             pool=demand.pool,
             wanted=demand.count,
             most=most,
-            resource=_exhausted(rooms, demand),
+            resource=_exhausted(capacities, demand),
             more_hosts=self._hosts_to_add(demand, others, everyone),
             shares=shares,
-            gpus=_gpus(self._rooms, demand),
+            gpus=_gpus(self._capacities, demand),
             spare_hosts=len(demand.options.keys() & (loss or ())),
-            spare_gpus=_gpus({name: self._rooms[name] for name in loss or ()}, demand),
+            spare_gpus=_gpus({name: self._capacities[name] for name in loss or ()}, demand),
             gpus_of_others=_gpus_of_others(packing, demand),
         )
 
@@ -86,35 +91,37 @@ class Capacity:
         """More like the pool's roomiest, enough also for all of the pools that could use them."""
 
         def alone(host: str, demand: Demand = demand) -> int:
-            room = self._rooms[host]
+            capacity = self._capacities[host]
             shares = demand.options[host]
-            seats = sum(len(room.gpus[share.model.name]) * share.per_gpu for share in shares)
-            return min(room.holds(demand), seats) if shares else room.holds(demand)
+            seats = sum(len(capacity.gpus[share.model.name]) * share.per_gpu for share in shares)
+            return min(capacity.holds(demand), seats) if shares else capacity.holds(demand)
 
-        hosts = [host for host in demand.options if host in self._rooms]
+        hosts = [host for host in demand.options if host in self._capacities]
         like = max(
             {self._nodes[host].group: host for host in hosts}.values(), key=alone, default=None
         )
         if like is None or not alone(like):
             return None
 
-        whole = {each.pool: each for each in everyone if like in each.options and alone(like, each)}
-        wanted = list(({each.pool: each for each in accepted} | whole).values())
+        whole = {
+            other.pool: other for other in everyone if like in other.options and alone(like, other)
+        }
+        wanted = list(({other.pool: other for other in accepted} | whole).values())
 
-        def with_more(count: int) -> tuple[list[Demand], Rooms]:
-            added = {f"+{n}": replace(self._rooms[like], name=f"+{n}") for n in range(count)}
+        def with_more(count: int) -> tuple[list[Demand], Capacities]:
+            added = {f"+{n}": replace(self._capacities[like], name=f"+{n}") for n in range(count)}
             widened = [
                 replace(d, options={**d.options, **dict.fromkeys(added, d.options[like])})
                 if like in d.options
                 else d
                 for d in wanted
             ]
-            return widened, {**self._rooms, **added}
+            return widened, {**self._capacities, **added}
 
-        surely = sum(-(-each.count // alone(like, each)) for each in whole.values())
+        surely = sum(-(-other.count // alone(like, other)) for other in whole.values())
         node = self._nodes[like]
         spares = node.hypervisor.spare_hosts if node.hypervisor and any(self._losses) else 0
-        spares_lacking = spares - sum(each.group == node.group for each in self._nodes.values())
+        spares_lacking = spares - sum(other.group == node.group for other in self._nodes.values())
         too_few = first_that(
             range(1, surely),
             lambda count: self._may_fit(*with_more(count)),
@@ -144,30 +151,34 @@ def _losses(nodes: Sequence[Node]) -> Iterator[frozenset[str]]:
     return (frozenset(host for hosts in choice for host in hosts) for choice in product(*choices))
 
 
-def _without(rooms: Rooms, lost: frozenset[str] | tuple[()]) -> Rooms:
-    return {name: room for name, room in rooms.items() if name not in lost}
+def _without(capacities: Capacities, lost: frozenset[str] | tuple[()]) -> Capacities:
+    return {name: capacity for name, capacity in capacities.items() if name not in lost}
 
 
-def _exhausted(rooms: Rooms, demand: Demand) -> Literal["GPUs", "memory", "cores"]:
+def _exhausted(capacities: Capacities, demand: Demand) -> Literal["GPUs", "memory", "cores"]:
     with_a_seat = [
-        room
-        for name, room in rooms.items()
+        capacity
+        for name, capacity in capacities.items()
         if (shares := demand.options.get(name)) is not None
         and (
             not shares
-            or any(free_starts(load, s) for s in shares for load in room.gpus[s.model.name])
+            or any(free_starts(load, s) for s in shares for load in capacity.gpus[s.model.name])
         )
     ]
     if not with_a_seat and any(demand.options.values()):
         return "GPUs"
-    return "cores" if any(room.memory >= room.charge(demand) for room in with_a_seat) else "memory"
+    return (
+        "cores"
+        if any(capacity.memory >= capacity.charge(demand) for capacity in with_a_seat)
+        else "memory"
+    )
 
 
-def _gpus(rooms: Rooms, demand: Demand) -> int:
+def _gpus(capacities: Capacities, demand: Demand) -> int:
     """That could serve the demand."""
     return sum(
-        len(room.gpus[model])
-        for name, room in rooms.items()
+        len(capacity.gpus[model])
+        for name, capacity in capacities.items()
         for model in {share.model.name for share in demand.options.get(name, ())}
     )
 

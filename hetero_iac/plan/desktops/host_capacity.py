@@ -13,14 +13,14 @@ from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
 
 @dataclass(frozen=True, eq=False)
 class Demand:
-    """So many like desktops."""
+    """A number of identical desktops that need seats."""
 
     pool: str
     count: int
     memory: int
     vcpus: int
     options: Mapping[str, tuple[Share, ...]]
-    """The hosts that can run them, each with its shares, best first; none for software."""
+    """Each host that can run the desktops has its shares here, best first; none for software."""
     takes_turns: bool = False
 
 
@@ -31,14 +31,14 @@ class HostCapacity:
     vcpus: int
     memory_overcommit: Fraction | None
     gpus: dict[str, list[Load]]
-    """By model, in the order of their indexes."""
+    """For each GPU model, this lists what each GPU holds, in the order of their indexes."""
 
     @classmethod
     def of(cls, node: Node) -> Self:
         assert node.hypervisor
         gpus: dict[str, list[Load]] = {}
-        for each in node.gpus:
-            gpus.setdefault(each.model.name, []).extend([()] * each.total)
+        for boards in node.gpus:
+            gpus.setdefault(boards.model.name, []).extend([()] * boards.total)
         overcommit = node.hypervisor.memory_overcommit
         return cls(
             node.name,
@@ -59,11 +59,11 @@ class HostCapacity:
         return ceil(demand.memory / self.memory_overcommit)
 
     def holds(self, demand: Demand) -> int:
-        """How many more its memory and cores allow."""
+        """Counts how many more such desktops the host's memory and cores allow."""
         return min(self.memory // self.charge(demand), self.vcpus // demand.vcpus)
 
     def take(self, demand: Demand, seat: Seat) -> bool:
-        """Put one desktop just there, if it fits."""
+        """Puts one desktop in exactly that seat, and says whether it fitted."""
         if (charge := self.charge(demand)) > self.memory or demand.vcpus > self.vcpus:
             return False
         if seat.share:
@@ -88,5 +88,5 @@ def hosts_by_disk_store(
     return {store: frozenset(names) for store, names in groups.items()}
 
 
-Rooms = Mapping[str, HostCapacity]
+Capacities = Mapping[str, HostCapacity]
 Packing = dict[Demand, list[Seat]]

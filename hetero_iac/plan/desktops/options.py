@@ -10,36 +10,36 @@ from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.catalog.vgpu_types import VgpuType, vgpu_types
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node
-from hetero_iac.plan.model.gpu_shares import MOST_TIME_SLICED, Share
+from hetero_iac.plan.model.gpu_shares import MAX_TIME_SLICED, Share
 from hetero_iac.spec.desktops import DesktopPool, Hypervisor, Monitors, VgpuProfile, Workload
 from hetero_iac.values.quantities import MIB
 
 _HOSTS_APERTURE = 128 * MIB
 _SHARED_MEMORY_EACH = 512 * MIB
-_MOST_MIG_BACKED = 48
+_MAX_MIG_BACKED = 48
 _SMALLEST_USEFUL = 900 * MIB  # about 1 GB: a Flex's functions are a little under
 
 
-class Wish(NamedTuple):
+class GpuRequest(NamedTuple):
     """A profile with its boards looked up, or what a workload stands for."""
 
     mode: Mode | None
-    """None: the smallest hardware share that serves."""
+    """A mode of None asks for the smallest hardware share that serves."""
     types: tuple[str, ...] = ()
     boards: tuple[str, ...] = ()
     per_gpu: int | None = None
 
 
-def wish_of(planning: Planning, name: str, pool: DesktopPool) -> Wish | None:
+def gpu_request_of(planning: Planning, name: str, pool: DesktopPool) -> GpuRequest | None:
     if not pool.profile:
         modes = {Workload.MEDIUM: None, Workload.HEAVY: Mode.PASSTHROUGH}
-        return Wish(modes.get(pool.workload or Workload.LIGHT, Mode.SOFTWARE))
+        return GpuRequest(modes.get(pool.workload or Workload.LIGHT, Mode.SOFTWARE))
     origin = ("desktop_pools", name, "profile")
     profile = planning.find(planning.spec.vgpu_profiles, "vGPU profile", pool.profile, origin)
     return _resolved(planning, pool.profile, profile) if profile else None
 
 
-def _resolved(planning: Planning, name: str, profile: VgpuProfile) -> Wish | None:
+def _resolved(planning: Planning, name: str, profile: VgpuProfile) -> GpuRequest | None:
     boards = [
         planning.model(planning.gpu_models, "GPU", board, ("vgpu_profiles", name, "gpu", index))
         for index, board in enumerate(profile.gpu)
@@ -47,7 +47,7 @@ def _resolved(planning: Planning, name: str, profile: VgpuProfile) -> Wish | Non
     if not all(boards):
         return None
     names = tuple(board.name for board in boards if board)
-    return Wish(profile.mode, profile.type, names, profile.per_gpu)
+    return GpuRequest(profile.mode, profile.type, names, profile.per_gpu)
 
 
 def drives(limits: Displays, monitors: Monitors) -> bool:
@@ -67,31 +67,33 @@ class Shares:
         self._made: dict[Hashable, Share] = {}
         self._types: dict[str, list[VgpuType]] = {}
 
-    def serving(self, wish: Wish, pool: DesktopPool, node: Node) -> tuple[Share, ...]:
-        """On this host, best first."""
+    def serving(self, request: GpuRequest, pool: DesktopPool, node: Node) -> tuple[Share, ...]:
+        """Lists the shares of this host's GPUs that can serve the pool, best first."""
         assert node.hypervisor
-        models = {each.model.name: each.model for each in node.gpus}
-        boards = [models[name] for name in wish.boards or models if name in models]
-        if wish.mode is None:
+        models = {gpus.model.name: gpus.model for gpus in node.gpus}
+        boards = [models[name] for name in request.boards or models if name in models]
+        if request.mode is None:
             found = (self._smallest(model, node.hypervisor, pool) for model in boards)
             return tuple(sorted(filter(None, found), key=lambda share: share.memory))
-        if wish.mode is Mode.VGPU:
+        if request.mode is Mode.VGPU:
             return tuple(
                 dict.fromkeys(
                     share
-                    for name in wish.types
+                    for name in request.types
                     for model in boards
                     for share in self._vgpus(model, node.hypervisor)
                     if share.type and share.type.is_called(name)
                 )
             )
-        if not wish.boards:  # the tool chooses: the smallest that does graphics
-            boards = sorted((each for each in boards if each.graphics), key=lambda m: m.memory)
-        found = (self._other(wish.mode, model, node.hypervisor, wish.per_gpu) for model in boards)
+        if not request.boards:  # the tool chooses: the smallest that does graphics
+            boards = sorted((board for board in boards if board.graphics), key=lambda m: m.memory)
+        found = (
+            self._other(request.mode, model, node.hypervisor, request.per_gpu) for model in boards
+        )
         return tuple(filter(None, found))
 
     def _smallest(self, model: GpuModel, hypervisor: Hypervisor, pool: DesktopPool) -> Share | None:
-        """A workstation vGPU if the board has them, else a function, else API interception."""
+        """Picks a workstation vGPU if the board has any, else an SR-IOV function, else sharing."""
         if not model.graphics:
             return None
         monitors = pool.displays or Monitors()
@@ -107,7 +109,7 @@ class Shares:
             return min(useful, key=_memory) if useful else max(vgpus, key=_memory)
         counts = range(model.sriov.most, 0, -1) if model.sriov else ()
         functions = filter(None, (self._other(Mode.SRIOV, model, hypervisor, n) for n in counts))
-        function = next((each for each in functions if each.memory >= _SMALLEST_USEFUL), None)
+        function = next((share for share in functions if share.memory >= _SMALLEST_USEFUL), None)
         return function or self._other(Mode.SHARED, model, hypervisor, None)
 
     def _vgpus(self, model: GpuModel, hypervisor: Hypervisor) -> Iterator[Share]:
@@ -127,12 +129,12 @@ class Shares:
             if kind.mig_profile is not None:
                 if HypervisorFeature.MIG not in platform.features:
                     continue
-                share = replace(placed, family="mig", most=_MOST_MIG_BACKED)
+                share = replace(placed, family="mig", most=_MAX_MIG_BACKED)
             elif kind.aperture:
                 budget = max(1, hypervisor.aperture - _HOSTS_APERTURE)
                 share = replace(share, family="gvt", width=kind.aperture, budget=budget)
             elif hypervisor.mixed_sizes and kind.starts:
-                share = replace(placed, family="mixed", most=MOST_TIME_SLICED)
+                share = replace(placed, family="mixed", most=MAX_TIME_SLICED)
             yield self._once(share)
 
     def _other(
@@ -145,7 +147,7 @@ class Shares:
         if mode is Mode.PASSTHROUGH:
             return self._once(Share(mode, model, model.memory, mode, 1, edition=professional))
         if mode is Mode.SHARED:
-            most = per_gpu or max(1, min(MOST_TIME_SLICED, model.memory // _SHARED_MEMORY_EACH))
+            most = per_gpu or max(1, min(MAX_TIME_SLICED, model.memory // _SHARED_MEMORY_EACH))
             edition = platform.shared_edition if model.licensed else None
             return self._once(Share(mode, model, model.memory // most, mode, most, edition=edition))
         sriov = model.sriov

@@ -10,12 +10,12 @@ from enum import Enum, auto
 from itertools import islice
 
 from hetero_iac.plan.desktops.bounds import may_fit
-from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
+from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity, Packing
 from hetero_iac.plan.desktops.search import search
 from hetero_iac.plan.model import Seat
 from hetero_iac.plan.model.gpu_shares import Share, free_starts
 
-_MOST_ORDERS = 4
+_MAX_ORDERS = 4
 
 
 class _Style(Enum):
@@ -26,98 +26,103 @@ class _Style(Enum):
     FIRST_FIT = auto()
 
 
-def pack(rooms: Rooms, demands: Sequence[Demand]) -> Packing | None:
-    """A seat for every desktop, or None. The rooms are left as they are."""
+def pack(capacities: Capacities, demands: Sequence[Demand]) -> Packing | None:
+    """Finds a seat for every desktop, or returns None. The capacities are left as they are."""
     demands = [demand for demand in demands if demand.count]
-    if not may_fit(rooms, demands):
+    if not may_fit(capacities, demands):
         return None
     # Seats that desktops take turns in decide those desktops' hosts, so spread them if possible.
     preferred = {d: _Style.BY_DESKTOP if d.takes_turns else _Style.BY_GPU for d in demands}
     uniform = (dict.fromkeys(demands, style) for style in _Style)
-    for styles in (preferred, *(each for each in uniform if each != preferred)):
+    for styles in (preferred, *(same for same in uniform if same != preferred)):
         order = sorted(demands, key=_difficulty)
-        for _ in range(_MOST_ORDERS):
+        for _ in range(_MAX_ORDERS):
             packing, stuck = _greedy(
-                {name: room.copy() for name, room in rooms.items()}, order, styles
+                {name: capacity.copy() for name, capacity in capacities.items()}, order, styles
             )
             if stuck is None:
                 return packing
             if stuck is order[0]:
                 break
             order.sort(key=lambda demand: demand is not stuck)
-    return search(rooms, demands)
+    return search(capacities, demands)
 
 
 def _difficulty(demand: Demand) -> tuple[object, ...]:
-    """Those with the fewest places to go come first, and then the largest."""
+    """Sorts the demands with the fewest places to go first, and then the largest."""
     shares = next(iter(demand.options.values()), ())
     size = shares[0].memory if shares else 0
     return len(demand.options), not shares, len(shares), -size, -demand.memory, demand.pool
 
 
 def _greedy(
-    rooms: Rooms, order: list[Demand], styles: Mapping[Demand, _Style]
+    capacities: Capacities, order: list[Demand], styles: Mapping[Demand, _Style]
 ) -> tuple[Packing, Demand | None]:
-    """The seats found, and the demand that was left short, if any."""
+    """Returns the seats found, and the demand that was left short, if any."""
     packing: Packing = {}
     for demand in order:
-        eligible = [rooms[name] for name in sorted(demand.options) if name in rooms]
+        eligible = [capacities[name] for name in sorted(demand.options) if name in capacities]
         packing[demand] = list(islice(_seats(eligible, demand, styles[demand]), demand.count))
         if len(packing[demand]) < demand.count:
             return packing, demand
     return packing, None
 
 
-def _seats(rooms: list[HostCapacity], demand: Demand, style: _Style) -> Iterator[Seat]:
+def _seats(capacities: list[HostCapacity], demand: Demand, style: _Style) -> Iterator[Seat]:
     """Takes and yields seats for as long as it is asked to."""
     spread = style is not _Style.FIRST_FIT
     if not any(demand.options.values()):
-        for room in _in_turn(rooms, demand, spread):
-            room.take(demand, seat := Seat(room.name))
+        for capacity in _in_turn(capacities, demand, spread):
+            seat = Seat(capacity.name)
+            capacity.take(demand, seat)
             yield seat
         return
-    for share in dict.fromkeys(each for room in rooms for each in demand.options[room.name]):
-        having = [room for room in rooms if share in demand.options[room.name]]
+    for share in dict.fromkeys(
+        option for capacity in capacities for option in demand.options[capacity.name]
+    ):
+        having = [capacity for capacity in capacities if share in demand.options[capacity.name]]
         # Fill the GPUs that are in use before giving another to this size.
-        for room in having if style is not _Style.BY_DESKTOP else ():
-            for index, load in enumerate(room.gpus[share.model.name]):
+        for capacity in having if style is not _Style.BY_DESKTOP else ():
+            for index, load in enumerate(capacity.gpus[share.model.name]):
                 if load:
-                    yield from _fill(room, demand, share, index)
-        for room in _in_turn(having, demand, spread, share):
-            seats = _fill(room, demand, share, _open_gpus(room, share)[0])
+                    yield from _fill(capacity, demand, share, index)
+        for capacity in _in_turn(having, demand, spread, share):
+            seats = _fill(capacity, demand, share, _open_gpus(capacity, share)[0])
             yield from islice(seats, 1 if style is _Style.BY_DESKTOP else None)
 
 
-def _open_gpus(room: HostCapacity, share: Share) -> list[int]:
-    """Those in use first."""
-    loads = room.gpus[share.model.name]
+def _open_gpus(capacity: HostCapacity, share: Share) -> list[int]:
+    """Lists the GPUs that can take the share, with those already in use first."""
+    loads = capacity.gpus[share.model.name]
     return sorted(
         (n for n, load in enumerate(loads) if free_starts(load, share)), key=lambda n: not loads[n]
     )
 
 
-def _fill(room: HostCapacity, demand: Demand, share: Share, index: int) -> Iterator[Seat]:
-    loads = room.gpus[share.model.name]
-    while (starts := free_starts(loads[index], share)) and room.take(
-        demand, seat := Seat(room.name, index, share, starts[0])
-    ):
+def _fill(capacity: HostCapacity, demand: Demand, share: Share, index: int) -> Iterator[Seat]:
+    loads = capacity.gpus[share.model.name]
+    while starts := free_starts(loads[index], share):
+        seat = Seat(capacity.name, index, share, starts[0])
+        if not capacity.take(demand, seat):
+            return
         yield seat
 
 
 def _in_turn(
-    rooms: list[HostCapacity], demand: Demand, spread: bool, share: Share | None = None
+    capacities: list[HostCapacity], demand: Demand, spread: bool, share: Share | None = None
 ) -> Iterator[HostCapacity]:
-    """Again and again the roomiest, or the first, of the rooms that can take one more."""
+    """Keeps yielding the emptiest host, or the first, that can take one more desktop."""
 
     def entry(index: int) -> tuple[int, int]:
-        return -rooms[index].holds(demand) if spread else 0, index
+        return -capacities[index].holds(demand) if spread else 0, index
 
-    heap = [entry(index) for index in range(len(rooms))]
+    heap = [entry(index) for index in range(len(capacities))]
     heapq.heapify(heap)
     while heap:
-        room = rooms[index := heap[0][1]]
-        if room.holds(demand) and (share is None or _open_gpus(room, share)):
-            yield room
+        _, index = heap[0]
+        capacity = capacities[index]
+        if capacity.holds(demand) and (share is None or _open_gpus(capacity, share)):
+            yield capacity
             heapq.heapreplace(heap, entry(index))
         else:
             heapq.heappop(heap)

@@ -32,7 +32,7 @@ class Placement:
             }
 
     def seats(self) -> dict[str, Seat]:
-        """By desktop, and by seat where desktops take turns; none if the pools do not fit."""
+        """Seats each desktop, and each `pool/number`. Gives nothing if the pools do not fit."""
         has_spares = any(node.hypervisor and node.hypervisor.spare_hosts for node in self._hosts)
         # A host that is out of service is what the spares are for, so here it still counts.
         if has_spares and self._record_shortfalls(Capacity(self._hosts, less_spares=True)):
@@ -141,7 +141,7 @@ class Placement:
             self._planning.record(DiskStaysBehind(("desktop_pools", pool.name), name, host))
 
     def _remember_moved_disks(self, pool: Pool, seats: Mapping[str, Seat]) -> None:
-        """So that a new host that does not find the disk fails, and makes no blank one."""
+        """Notes each moved disk, so that a host without it fails and makes no blank one."""
         previous = self._planning.previous
         for name in pool.desktops if pool.spec.persistent else ():
             before = previous.desktops.get(name)

@@ -7,7 +7,7 @@ from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.host_capacity import Demand
-from hetero_iac.plan.desktops.options import Shares, wish_of
+from hetero_iac.plan.desktops.options import Shares, gpu_request_of
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.shortfalls import NoGpuServes
@@ -20,7 +20,7 @@ class Pool:
     spec: DesktopPool
     desktops: list[str]
     demand: Demand
-    """Of those that run at once."""
+    """The demand counts only the desktops that run at once."""
 
     @property
     def size_origin(self) -> Origin:
@@ -30,14 +30,14 @@ class Pool:
 
     @property
     def units(self) -> list[str]:
-        """What gets a seat each. No desktop's name has a slash."""
+        """Each of these names gets a seat. No desktop's name has a slash."""
         if not self.spec.concurrent:
             return self.desktops
         return [f"{self.name}/{number}" for number in range(1, self.demand.count + 1)]
 
 
 def pools_of(planning: Planning, nodes: Mapping[str, Node]) -> Iterator[Pool]:
-    """Those that some host can serve."""
+    """Yields the pools that some host can serve."""
     shares = Shares()
     for name, spec in planning.spec.desktop_pools.items():
         origin: Origin = ("desktop_pools", name)
@@ -45,26 +45,28 @@ def pools_of(planning: Planning, nodes: Mapping[str, Node]) -> Iterator[Pool]:
         for index, group in enumerate(spec.nodes):
             planning.exists(planning.spec.nodes, "node group", group, (*origin, "nodes", index))
         names = spec.names or [f"{name}-{n:03}" for n in range(1, (spec.count or 0) + 1)]
-        desktops = [each for each in names if planning.declare("desktop", each, size_origin)]
+        desktops = [
+            desktop for desktop in names if planning.declare("desktop", desktop, size_origin)
+        ]
         hosts = [
             node
             for node in nodes.values()
             if node.group in spec.nodes and node.hypervisor and node.cores and node.memory
         ]
         # Without hosts or a profile, a rule on the spec has the cause.
-        if not (wish := wish_of(planning, name, spec)) or not hosts:
+        if not (request := gpu_request_of(planning, name, spec)) or not hosts:
             continue
         alike: dict[tuple[str, str | None], tuple[Share, ...]] = {}
         options = {}
         for node in hosts:
             if (kind := (node.group, node.model.name if node.model else None)) not in alike:
-                alike[kind] = shares.serving(wish, spec, node)
-            if alike[kind] or wish.mode is Mode.SOFTWARE:
+                alike[kind] = shares.serving(request, spec, node)
+            if alike[kind] or request.mode is Mode.SOFTWARE:
                 options[node.name] = alike[kind]
         if not options:
-            boards = {each.model.name: each.model for node in hosts for each in node.gpus}
+            boards = {gpus.model.name: gpus.model for node in hosts for gpus in node.gpus}
             planning.record(
-                NoGpuServes(origin, name, wish.mode, wish.boards, list(boards.values()))
+                NoGpuServes(origin, name, request.mode, request.boards, list(boards.values()))
             )
             continue
         running = min(len(desktops), spec.concurrent or len(desktops))

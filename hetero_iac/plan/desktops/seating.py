@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hetero_iac.plan.desktops.bounds import may_fit
-from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, Packing, Rooms
+from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity, Packing
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.model import Seat
 
-_Spot = tuple[str, str, int]
+_Gpu = tuple[str, str, int]
 """A host, and the model and index of one of its GPUs."""
 
 
@@ -20,28 +20,30 @@ class Unit(NamedTuple):
     name: str
     demand: Demand
     locked: Seat | None
-    """Without a share if only its host still suits."""
+    """The locked seat has no share if only its host still suits the pool."""
     bound_to: frozenset[str] | None
-    """The only hosts that it can be on, because of a pin or its disk."""
+    """A pin or a disk allows the unit only on these hosts. None allows any."""
 
 
-def seat_all(rooms: Rooms, units: Sequence[Unit], closed: set[str]) -> dict[str, Seat] | None:
+def seat_all(
+    capacities: Capacities, units: Sequence[Unit], closed: set[str]
+) -> dict[str, Seat] | None:
     """Everything locked stays if it can; else ever more GPUs are vacated, the emptiest first.
 
     The `closed` hosts keep what they have, and take nothing more.
     """
     wanted = Counter(unit.demand for unit in units)
-    if not may_fit(rooms, [replace(demand, count=count) for demand, count in wanted.items()]):
+    if not may_fit(capacities, [replace(demand, count=count) for demand, count in wanted.items()]):
         return None
     held = Counter(
-        _spot(unit.locked) for unit in units if unit.locked and unit.locked.host not in closed
+        _gpu_of(unit.locked) for unit in units if unit.locked and unit.locked.host not in closed
     )
     # Desktops without a GPU come last: they are in the way only of memory and cores.
-    emptiest = sorted(held, key=lambda spot: (not spot[1], held[spot], spot))
+    emptiest = sorted(held, key=lambda gpu: (not gpu[1], held[gpu], gpu))
     vacated = 0
     while units:
         for same_host in (True, False):
-            if seats := _attempt(rooms, units, closed, set(emptiest[:vacated]), same_host):
+            if seats := _attempt(capacities, units, closed, set(emptiest[:vacated]), same_host):
                 return seats
         if vacated >= len(emptiest):
             return None
@@ -49,19 +51,23 @@ def seat_all(rooms: Rooms, units: Sequence[Unit], closed: set[str]) -> dict[str,
     return {}
 
 
-def _spot(seat: Seat) -> _Spot:
+def _gpu_of(seat: Seat) -> _Gpu:
     return seat.host, seat.share.model.name if seat.share else "", seat.gpu or 0
 
 
 def _attempt(
-    empty: Rooms, units: Sequence[Unit], closed: set[str], vacated: set[_Spot], same_host: bool
+    empty: Capacities, units: Sequence[Unit], closed: set[str], vacated: set[_Gpu], same_host: bool
 ) -> dict[str, Seat] | None:
-    rooms = {name: room.copy() for name, room in empty.items()}
+    capacities = {name: capacity.copy() for name, capacity in empty.items()}
     seats: dict[str, Seat] = {}
     waiting: dict[tuple[Demand, frozenset[str] | None], list[Unit]] = defaultdict(list)
     for unit in sorted(units, key=lambda unit: unit.bound_to is None):
         locked, hosts = unit.locked, unit.bound_to
-        if locked and _spot(locked) not in vacated and _stays(rooms[locked.host], unit, locked):
+        if (
+            locked
+            and _gpu_of(locked) not in vacated
+            and _stays(capacities[locked.host], unit, locked)
+        ):
             seats[unit.name] = locked
             continue
         if locked and same_host:
@@ -75,13 +81,13 @@ def _attempt(
             if host not in closed or all(m.locked and m.locked.host == host for m in members)
         }
         groups[replace(demand, count=len(members), options=options)] = members
-    packing = pack(rooms, list(groups))
+    packing = pack(capacities, list(groups))
     return None if packing is None else seats | _matched(groups, packing)
 
 
-def _stays(room: HostCapacity, unit: Unit, locked: Seat) -> bool:
-    complete = bool(locked.share) == bool(unit.demand.options[room.name])
-    return complete and room.take(unit.demand, locked)
+def _stays(capacity: HostCapacity, unit: Unit, locked: Seat) -> bool:
+    complete = bool(locked.share) == bool(unit.demand.options[capacity.name])
+    return complete and capacity.take(unit.demand, locked)
 
 
 def _matched(groups: Mapping[Demand, list[Unit]], packing: Packing) -> dict[str, Seat]:

@@ -24,12 +24,12 @@ def card_settings(profile: Profile, model: DpuModel) -> Settings:
     return settings
 
 
-def port_settings(network: PlannedFabric) -> Settings:
-    """Without the ending that names the port."""
-    return {"LINK_TYPE": "2" if network.routed else "1"}
+def port_settings(fabric: PlannedFabric) -> Settings:
+    """Gives a port's settings, whose keys lack the ending that names the port."""
+    return {"LINK_TYPE": "2" if fabric.routed else "1"}
 
 
 def derived_keys(settings: Settings) -> set[str]:
-    """With those that the boot script sets from the class table."""
+    """Lists these settings' keys, and those that are set for each port from its fabric."""
     keys = ("LINK_TYPE", "CNP_DSCP", "CNP_802P_PRIO")
     return {*settings, *(f"{key}_P{port}" for key in keys for port in (1, 2))}

@@ -34,7 +34,7 @@ def paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
 
 
 def working_paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
-    """Those that can be connected, with the devices that are marked as failed."""
+    """Yields the paths that can be connected although some devices are marked as failed."""
 
     def failed(name: str | None) -> bool:
         return name in plan.devices and plan.devices[str(name)].state is State.FAILED
@@ -47,7 +47,7 @@ def working_paths_of(plan: Plan, profile: Profile, host: str) -> Iterator[Path]:
             yield path
 
 
-def storage_class(network: PlannedFabric, nvme: NvmeOf) -> TrafficClass | None:
-    """The one called `storage`; without one, RDMA travels with the rest of RoCE."""
-    own = network.traffic_class(STORAGE)
-    return own or (network.traffic_class(ROCE) if nvme.transport is NvmeTransport.RDMA else None)
+def storage_class(fabric: PlannedFabric, nvme: NvmeOf) -> TrafficClass | None:
+    """Picks the class called `storage`. Without one, RDMA travels with the rest of RoCE."""
+    own = fabric.traffic_class(STORAGE)
+    return own or (fabric.traffic_class(ROCE) if nvme.transport is NvmeTransport.RDMA else None)

@@ -18,10 +18,10 @@ class ProfilePlanner:
         self,
         planning: Planning,
         nodes: Mapping[str, Node],
-        networks: Mapping[str, PlannedFabric],
+        fabrics: Mapping[str, PlannedFabric],
         links: tuple[Link, ...],
     ) -> None:
-        self._planning, self._networks = planning, networks
+        self._planning, self._fabrics = planning, fabrics
         self._links_by_group: dict[str, dict[int, Link]] = defaultdict(dict)
         self._addresses: dict[str | None, dict[str, list[int]]] = defaultdict(dict)
         for link in links if planning.spec.dpus else ():
@@ -70,14 +70,14 @@ class ProfilePlanner:
             yield Portal(address, *self._way_to(address), position, len(nvme.portals), at)
 
     def _way_to(self, address: int) -> tuple[str | None, tuple[str, ...], str | None]:
-        """Its fabric, the switches at which it leaves that, and the node that has it."""
+        """Finds an address's fabric, the switches that lead out to it, and the node that has it."""
         for links in self._links_by_group.values():
             if (link := links.get(address)) and link.nic:
                 return link.fabric, (link.b.device,), link.nic.host
-        for name, network in sorted(self._networks.items()):
+        for name, fabric in sorted(self._fabrics.items()):
             if borders := {
                 peer.switch
-                for peer in network.spec.external.values()
+                for peer in fabric.spec.external.values()
                 if any(address in span_of(prefix) for prefix in peer.prefixes)
             }:
                 return name, tuple(sorted(borders)), None

@@ -10,9 +10,9 @@ from networkx.utils import UnionFind
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired, port_examples
+from hetero_iac.plan.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
-from hetero_iac.plan.model.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.shortfalls import (
     CageConflict,
     NoSuchPort,
@@ -37,14 +37,14 @@ class _Plug:
     port: str
     address: int | None
     origin: Origin
-    """Of its port's cell."""
+    """The origin is the cell of the list that names the port."""
     role: Role
     switch: Switch | None = None
     nic: Nic | None = None
     readings: list[Port] | None = None
 
     def lanes(self, speed: int) -> frozenset[int]:
-        """Every lane count at which it might run."""
+        """Lists every lane count at which this end might run."""
         if not self.switch or not self.readings:
             return (self.nic and self.nic.lanes) or _ANY_LANES
         panel = self.switch.panel

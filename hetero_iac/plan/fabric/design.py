@@ -11,9 +11,9 @@ from hetero_iac.catalog import platform
 from hetero_iac.catalog.models import Os, SwitchModel
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
+from hetero_iac.plan.front_panel import Panel
 from hetero_iac.plan.lock.records import LockedNic
 from hetero_iac.plan.model import Extra, Link, Nic, Node, Position, Role, Switch
-from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.plan.shortfalls import NoSuchPort
 from hetero_iac.spec.fabric import Fabric, Tier
 
@@ -29,7 +29,7 @@ class Level(NamedTuple):
 
     @property
     def given(self) -> int | None:
-        """How many switches the spec asks for."""
+        """The spec asks for this many switches, or None if it leaves that to sizing."""
         return len(self.spec.names) if self.spec.names else self.spec.count
 
     @property
@@ -70,14 +70,14 @@ class Design:
 
     @cached_property
     def switch_mtu(self) -> int:
-        """The most that every tier can run, so that both ends of each link agree."""
+        """This is the largest MTU that every tier can run, so that both ends of a link agree."""
         systems = [platform(level.panel.os) for level in self.levels.values()]
         ethernet = [system for system in systems if not system.infiniband]
         return min(system.max_mtu for system in ethernet or systems)
 
     @cached_property
     def locked_nics(self) -> dict[tuple[str, str], LockedNic]:
-        """By host and interface. A renamed interface inherits the allocation at its position."""
+        """Finds each NIC's locked record. A renamed interface inherits the one at its position."""
         by_host: dict[str, dict[str, LockedNic]] = defaultdict(dict)
         for (host, interface), locked in self.planning.locked.nics.items():
             if locked.fabric == self.name:
@@ -93,7 +93,7 @@ class Design:
         return found
 
     def length_above(self, role: Role) -> float:
-        """Of the cables from this role's devices to the tier above."""
+        """Gives the length of the cables from this role's devices to the tier above."""
         lengths = self.spec.cable_length
         if role is Role.SPINE:
             return lengths.core or lengths.uplinks
@@ -123,8 +123,8 @@ class Design:
         common = self.planning.device(name, level.origin, level.spec)
         panel, reserved = level.panel, level.reserved
         if facts.model:
-            shelf, origin = self.planning.switch_models, common["pins"]["model"]
-            if model := self.planning.model(shelf, "switch", facts.model, origin):
+            catalog, origin = self.planning.switch_models, common["pins"]["model"]
+            if model := self.planning.model(catalog, "switch", facts.model, origin):
                 panel = self.panel(model, level.spec.os)
                 reserved = _reserved_cages(self.planning, level.spec, panel, level.origin)
         extras = (
@@ -159,7 +159,7 @@ class Headroom(NamedTuple):
 
 @dataclass
 class Wired:
-    """A fabric with its cables. Of its addresses and AS numbers it has only the pinned ones."""
+    """A fabric with its cables, but with only those addresses and AS numbers that are pinned."""
 
     design: Design
     switches: dict[str, Switch]

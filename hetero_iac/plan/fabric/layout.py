@@ -12,7 +12,7 @@ from hetero_iac.plan.shortfalls import WrongSwitchCount
 
 
 def assign_groups(design: Design, host_ports: int) -> tuple[list[int], dict[str, int]]:
-    """The groups, and each node's. Locked nodes stay; the rest fill the first with room."""
+    """Gives the groups, and each node's. Locked nodes stay; the rest fill the first with room."""
     leaf, rails = design.levels[Role.LEAF], design.rails
     by_count = design.spec.nodes_per_group
     capacity = by_count or host_ports
@@ -40,7 +40,8 @@ def assign_groups(design: Design, host_ports: int) -> tuple[list[int], dict[str,
             continue
         found = next((group for group in with_room if load[group] + weight <= capacity), None)
         if found is None:
-            groups.append(found := next(unused))
+            found = next(unused)
+            groups.append(found)
             with_room.append(found)
         group_of[host] = found
         load[found] += weight
@@ -111,7 +112,7 @@ def _locked_names(design: Design, role: Role) -> dict[Place, str]:
 
 
 def _locked_groups(design: Design) -> Mapping[str, int]:
-    """In the order of their ports, so that the last ones are those that give way."""
+    """Gives each locked node's group, in port order, so that the last nodes give way first."""
     switches = design.planning.locked.switches
     ports = defaultdict(list)
     for (host, _), nic in design.locked_nics.items():
@@ -123,5 +124,5 @@ def _locked_groups(design: Design) -> Mapping[str, int]:
 
 
 def _pick(amount: int, preferred: Iterable[int]) -> list[int]:
-    """So many indexes: the preferred ones first, then the lowest of the rest."""
+    """Picks `amount` indexes: the preferred ones first, then the lowest of the rest."""
     return sorted(islice(dict.fromkeys((*preferred, *range(amount))), amount))

@@ -23,7 +23,7 @@ class _Holder(NamedTuple):
     pinned: int | None
     locked: int | None
     shares_with: Hashable = None
-    """Holders with the same one take the same value, unless they have their own."""
+    """Holders that agree in this take the same value, unless they have their own."""
 
 
 @dataclass
@@ -104,7 +104,9 @@ def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterat
     spans = [span_of(prefix) for prefix in pools.hosts]
     yield _Demand(fabric, "hosts", addresses, spans, 2, hosts, headroom.nics)
     spans = [span_of(prefix) for prefix in pools.links]
-    yield _Demand(fabric, "links", addresses, spans, 2, uplinks, headroom.uplinks * numbered)
+    yield _Demand(
+        fabric, "links", addresses, spans, 2, uplinks, headroom.uplinks if numbered else 0
+    )
 
 
 def _locked_address(lock: Lock, lower: Switch, link: Link) -> int | None:
@@ -140,7 +142,8 @@ def _allocate(planning: Planning, demand: _Demand) -> None:
         for holder in reversed(demand.holders)
         if holder.shares_with and holder.key in values
     }
-    skip = demand.pool == "loopbacks"  # a prefix's first address looks like a network to people
+    # A prefix's first address looks like a network to people.
+    skip = 1 if demand.pool == "loopbacks" else 0
     free = demand.space.free_values(demand.spans, demand.width, skip=skip)
     unserved = set()
     for holder in demand.holders:

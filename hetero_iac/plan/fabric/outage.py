@@ -16,10 +16,10 @@ from hetero_iac.values.names import natural_order
 
 
 class Reach(NamedTuple):
-    """Among the working nodes of one fabric. Names are in natural order."""
+    """Which working nodes of one fabric reach each other. Names are in natural order."""
 
     isolated: list[str]
-    """Without a link, or outside the largest part. If parts tie for that, all are outside it."""
+    """These nodes have no link, or are outside the largest part. In a tie, all are outside it."""
     parts: list[list[str]]
     """The nodes that have links, largest part first. No route leads from one part to another."""
     apart: list[tuple[list[str], list[str]]]
@@ -48,7 +48,7 @@ class Outage:
         working = [link for link in self.plan.uplinks_of(switch) if self.works(link)]
         switches = self.plan.switches
         return [
-            each for each in working if switches[each.b.device].state is State.ACTIVE
+            link for link in working if switches[link.b.device].state is State.ACTIVE
         ] or working
 
     @cached_property
@@ -58,7 +58,7 @@ class Outage:
     @cached_property
     def isolated(self) -> set[str]:
         """The working nodes that are cut off from any of their fabrics."""
-        return {host for each in self.reach.values() for host in each.isolated}
+        return {host for reach in self.reach.values() for host in reach.isolated}
 
     @cached_property
     def unusable(self) -> set[str]:
@@ -115,4 +115,4 @@ class Outage:
 
 
 def _in_order(lists: Iterable[list[str]]) -> list[str]:
-    return sorted((name for each in lists for name in each), key=natural_order)
+    return sorted((name for names in lists for name in names), key=natural_order)

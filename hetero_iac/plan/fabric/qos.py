@@ -30,15 +30,15 @@ def class_table(name: str, spec: Fabric) -> tuple[TrafficClass, ...]:
         return ()
     if roce:
         given.setdefault(CNP, _STANDARD_CNP)
-    if all(each.priority for each in given.values()):
-        taken = {each.dscp for each in given.values()}
+    if all(entry.priority for entry in given.values()):
+        taken = {entry.dscp for entry in given.values()}
         unused = _BEST_EFFORT.model_copy(update={"dscp": min(set(range(64)) - taken, default=0)})
         given[DEFAULT if DEFAULT not in given else f"{DEFAULT}-0"] = unused
     strict = {
-        key: key == CNP if each.strict is None else each.strict for key, each in given.items()
+        key: key == CNP if entry.strict is None else entry.strict for key, entry in given.items()
     }
-    unshared = sorted(key for key, each in given.items() if not strict[key] and not each.share)
-    rest = max(0, 100 - sum(each.share or 0 for each in given.values()))
+    unshared = sorted(key for key, entry in given.items() if not strict[key] and not entry.share)
+    rest = max(0, 100 - sum(entry.share or 0 for entry in given.values()))
     equal_parts = {
         key: rest // len(unshared) + (index < rest % len(unshared))
         for index, key in enumerate(unshared)
@@ -46,17 +46,17 @@ def class_table(name: str, spec: Fabric) -> tuple[TrafficClass, ...]:
     classes = (
         TrafficClass(
             name=key,
-            dscp=each.dscp,
-            priority=each.priority,
-            share=0 if strict[key] else each.share or equal_parts[key],
+            dscp=entry.dscp,
+            priority=entry.priority,
+            share=0 if strict[key] else entry.share or equal_parts[key],
             strict=strict[key],
-            lossless=roce and key == ROCE if each.lossless is None else each.lossless,
-            ecn=each.ecn,
+            lossless=roce and key == ROCE if entry.lossless is None else entry.lossless,
+            ecn=entry.ecn,
             origin=("fabrics", name, "traffic_classes", key),
         )
-        for key, each in given.items()
+        for key, entry in given.items()
     )
-    return tuple(sorted(classes, key=lambda each: each.priority))
+    return tuple(sorted(classes, key=lambda traffic_class: traffic_class.priority))
 
 
 def type_of_service(traffic_class: TrafficClass) -> int:

@@ -18,24 +18,26 @@ class Routes:
     def __init__(
         self, plan: Plan, graph: "nx.Graph[str]", fabric: str, without: Collection[str] = ()
     ) -> None:
-        working = {each.name: each for each in plan.switches_of(fabric) if each.name not in without}
+        working = {
+            switch.name: switch for switch in plan.switches_of(fabric) if switch.name not in without
+        }
         first: dict[Hashable, str] = {}
         neighbours = {
             name: frozenset(filter(working.__contains__, graph.adj[name])) for name in working
         }
         self.twin: dict[str, str] = {}
-        """For each working switch, the one that stands for it."""
+        """Each working switch maps to the twin that stands for it."""
         for name, switch in working.items():
             system = None if switch.role is Role.LEAF else _system(switch)
             self.twin[name] = first.setdefault((neighbours[name] or name, system), name)
         self._systems = {name: _system(working[name]) for name in first.values()}
         self._peers = {
-            name: {self.twin[each] for each in neighbours[name]} for name in self._systems
+            name: {self.twin[neighbour] for neighbour in neighbours[name]} for name in self._systems
         }
         self._heard_by: dict[str, Collection[str]] = {}
 
     def join(self, one: str, other: str) -> bool:
-        """Whether packets pass both ways between two working leaves."""
+        """Says whether packets pass both ways between two working leaves."""
         one, other = self.twin[one], self.twin[other]
         return other in self.hearers(one) and one in self.hearers(other)
 
@@ -58,12 +60,13 @@ class Routes:
                 for peer in self._peers[name]:
                     if peer not in paths and self._systems[peer] not in path:
                         offers[peer] |= {*path, self._systems[peer]}
-            paths |= (newest := offers)
+            paths |= offers
+            newest = offers
         return paths.keys()
 
 
 def _system(switch: Switch) -> Hashable:
-    """Its AS. Only a pod's spines, or the cores, may share one; a rule reports any other pair.
+    """Identifies a switch's AS. Only a pod's spines, or the cores, may share one.
 
     InfiniBand has none, which makes each of those one AS: just the up-then-down routes of OpenSM.
     """

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.fabric.design import Design, Level
+from hetero_iac.plan.front_panel import LANE_COUNTS, Offer, Panel, downlinks_that_fit
 from hetero_iac.plan.model import Role
-from hetero_iac.plan.model.front_panel import LANE_COUNTS, Offer, Panel, room_below
 from hetero_iac.plan.shortfalls import (
     LeafTooSmall,
     PodTooLarge,
@@ -52,9 +52,9 @@ class Sizer:
         self._design = design
         self._levels = design.levels
         self.ports_per_node = divide_up(design.max_nics, design.rails)
-        """On its busiest leaf, for the node with the most NICs."""
+        """The node with the most NICs takes this many ports on its busiest leaf."""
         self._lanes = {role: self._agreed_lanes(role) for role in design.levels}
-        """Of the links down from each tier."""
+        """The links down from each tier may have these lane counts."""
 
     def offer(self, role: Role, panel: Panel, reserved: frozenset[int], *, upward: bool) -> Offer:
         design = self._design
@@ -69,18 +69,20 @@ class Sizer:
         design, per_node = self._design, self.ports_per_node
         self._check_speeds()
         spines = self._known_spines(locked)
-        least_each = locked.get("links_per_spine", 0)
+        min_links_per_pair = locked.get("links_per_spine", 0)
 
         def uplinks(ports: int) -> int:
             needed = self._uplinks_for(ports)
-            return spines * max(least_each, divide_up(needed, spines)) if spines else needed
+            return spines * max(min_links_per_pair, divide_up(needed, spines)) if spines else needed
 
         down = self._tier_offer(Role.LEAF, upward=False)
         up = self._tier_offer(Role.LEAF, upward=True) if Role.SPINE in self._levels else down
-        fitting = (n for n in range(down.ports, 0, -1) if n <= room_below(down, up, uplinks(n)))
-        most = next(fitting, 0)
+        fitting = (
+            n for n in range(down.ports, 0, -1) if n <= downlinks_that_fit(down, up, uplinks(n))
+        )
+        max_ports = next(fitting, 0)
         nodes = design.spec.nodes_per_group
-        if (nodes or 1) * per_node > most:
+        if (nodes or 1) * per_node > max_ports:
             ports = (nodes or 1) * per_node
             key = ("nodes_per_group",) if nodes else ("leaf", "model")
             model = self._levels[Role.LEAF].panel.model.name
@@ -91,14 +93,14 @@ class Sizer:
                     nodes or 1,
                     ports,
                     uplinks(ports),
-                    most // per_node,
+                    max_ports // per_node,
                 )
             )
         if nodes:
             return nodes * per_node
         if "host_ports" in locked:
-            return max(per_node, min(most, locked["host_ports"]))
-        return most - most % per_node
+            return max(per_node, min(max_ports, locked["host_ports"]))
+        return max_ports - max_ports % per_node
 
     def groups_at_full_size(self, host_ports: int, groups: int) -> int:
         grow_to = self._design.spec.grow_to
@@ -111,44 +113,44 @@ class Sizer:
             return self._three_tiers(host_ports, groups, locked)
         rails = self._design.rails
         leaves = self.groups_at_full_size(host_ports, len(groups)) * rails
-        spines, each = self._top_tier(
+        spines, links_per_spine = self._top_tier(
             Role.SPINE,
             lower=leaves,
             uplinks=self._uplinks_for(host_ports),
             count=self._known_spines(locked),
-            least_each=locked.get("links_per_spine", 0),
+            min_links_per_pair=locked.get("links_per_spine", 0),
             nodes_per_lower=Fraction(self._nodes_in(host_ports), rails),
             lower_step=rails,
         )
-        return Shape(host_ports, spines, each)
+        return Shape(host_ports, spines, links_per_spine)
 
     def _three_tiers(self, host_ports: int, groups: list[int], locked: Mapping[str, int]) -> Shape:
         design, spine, core = self._design, self._levels[Role.SPINE], self._levels[Role.CORE]
         uplinks = self._uplinks_for(host_ports)
         spines = self._known_spines(locked) or uplinks
-        each = max(locked.get("links_per_spine", 0), divide_up(uplinks, spines))
+        links_per_spine = max(locked.get("links_per_spine", 0), divide_up(uplinks, spines))
         if core.given and core.given % spines:
             reason = f"one core group for each of a pod's {spines} spines"
             raise UnbuildableError(
                 WrongSwitchCount(core.given_origin, "core", core.given, spines, spines, reason)
             )
         cores = core.given // spines if core.given else locked.get("cores_per_group", 0)
-        least_each = locked.get("links_per_core", 0)
-        per_group = design.rails * each
+        min_links_per_pair = locked.get("links_per_core", 0)
+        per_group = design.rails * links_per_spine
         down, up = (self._tier_offer(Role.SPINE, upward=upward) for upward in (False, True))
 
         def fits(count: int) -> bool:
             links = count * per_group
-            above = cores * max(least_each, divide_up(links, cores)) if cores else links
-            return links <= room_below(down, up, above)
+            above = cores * max(min_links_per_pair, divide_up(links, cores)) if cores else links
+            return links <= downlinks_that_fit(down, up, above)
 
-        most = next(filter(fits, range(down.ports // per_group, 0, -1)), 0)
-        per_pod = design.spec.groups_per_pod or locked.get("groups_per_pod") or max(1, most)
-        if per_pod > most:
+        max_groups = next(filter(fits, range(down.ports // per_group, 0, -1)), 0)
+        per_pod = design.spec.groups_per_pod or locked.get("groups_per_pod") or max(1, max_groups)
+        if per_pod > max_groups:
             key = ("groups_per_pod",) if design.spec.groups_per_pod else ("spine", "model")
             model = spine.panel.model.name
             raise UnbuildableError(
-                PodTooLarge((*design.origin, *key), model, per_pod, per_pod * per_group, most)
+                PodTooLarge((*design.origin, *key), model, per_pod, per_pod * per_group, max_groups)
             )
         pods = len({group // per_pod for group in groups})
         if spine.spec.names and len(spine.spec.names) != pods * spines:
@@ -158,16 +160,16 @@ class Sizer:
                     spine.given_origin, "spine", len(spine.spec.names), pods * spines, 0, reason
                 )
             )
-        cores, each_core = self._top_tier(
+        cores, links_per_core = self._top_tier(
             Role.CORE,
             lower=max(pods, divide_up(self.groups_at_full_size(host_ports, len(groups)), per_pod)),
             uplinks=per_pod * per_group,
             count=cores,
-            least_each=least_each,
+            min_links_per_pair=min_links_per_pair,
             nodes_per_lower=Fraction(per_pod * self._nodes_in(host_ports)),
             core_groups=spines,
         )
-        return Shape(host_ports, spines, each, per_pod, cores, each_core)
+        return Shape(host_ports, spines, links_per_spine, per_pod, cores, links_per_core)
 
     def _top_tier(
         self,
@@ -176,20 +178,20 @@ class Sizer:
         lower: int,
         uplinks: int,
         count: int,
-        least_each: int,
+        min_links_per_pair: int,
         nodes_per_lower: Fraction,
         lower_step: int = 1,
         core_groups: int = 1,
     ) -> tuple[int, int]:
-        """How many switches join `lower` ones, and the links between each pair."""
+        """Returns how many switches it takes to join `lower` ones, and the links of each pair."""
         level = self._levels[role]
         ports = self._tier_offer(role, upward=False).ports
         divisors = (n for n in range(1, uplinks + 1) if uplinks % n == 0)
         smallest = next((n for n in divisors if lower * uplinks // n <= ports), None)
         chosen = count or smallest or uplinks
-        each = max(least_each, divide_up(uplinks, chosen))
-        if lower * each <= ports:
-            return chosen, each
+        links_per_pair = max(min_links_per_pair, divide_up(uplinks, chosen))
+        if lower * links_per_pair <= ports:
+            return chosen, links_per_pair
         design = self._design
         growing = design.spec.grow_to and design.spec.grow_to.nodes > len(design.members)
         origin: Origin = (*level.origin, "model")
@@ -206,9 +208,11 @@ class Sizer:
                 nodes=max(
                     len(design.members), design.spec.grow_to.nodes if design.spec.grow_to else 0
                 ),
-                ports_needed=lower * each,
+                ports_needed=lower * links_per_pair,
                 ports=ports,
-                nodes_that_fit=int(ports // each // lower_step * lower_step * nodes_per_lower),
+                nodes_that_fit=int(
+                    ports // links_per_pair // lower_step * lower_step * nodes_per_lower
+                ),
                 count_that_fits=smallest and smallest * core_groups,
                 nodes_on_three_tiers=int(ports * half * nodes_per_lower)
                 if role is Role.SPINE
@@ -227,7 +231,7 @@ class Sizer:
         return ceil(bandwidth / design.uplink_speed)
 
     def _known_spines(self, locked: Mapping[str, int]) -> int:
-        """Per pod; 0 if sizing is to choose."""
+        """Gives the spines in each pod, or 0 if sizing is to choose."""
         if not (spine := self._levels.get(Role.SPINE)):
             return 0
         given = spine.spec.count if Role.CORE in self._levels else spine.given

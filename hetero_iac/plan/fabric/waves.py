@@ -8,16 +8,18 @@ from hetero_iac.spec.estate import State
 
 
 def switch_waves(plan: Plan) -> dict[str, int]:
-    """Each switch's wave, from 0. None holds all the switches that a device has above it."""
+    """Gives each switch's wave, from 0. No wave has all the switches above any one device."""
     teams_of: dict[str, list[tuple[str, ...]]] = defaultdict(list)
     for team in _teams(plan):
         for name in team:
             teams_of[name].append(team)
     waves: dict[str, int] = {}
     for name in sorted(plan.switches):
-        others = [[waves.get(each) for each in team if each != name] for team in teams_of[name]]
-        barred = {each[0] for each in others if len(set(each)) == 1}
-        load = [sum(each.count(wave) for each in others) for wave in (0, 1)]
+        others = [
+            [waves.get(member) for member in team if member != name] for team in teams_of[name]
+        ]
+        barred = {team_waves[0] for team_waves in others if len(set(team_waves)) == 1}
+        load = [sum(team_waves.count(wave) for team_waves in others) for wave in (0, 1)]
         preferred = (1, 0) if load[1] < load[0] else (0, 1)
         waves[name] = next(w for w in chain(preferred, count(2)) if w not in barred)
     return waves
@@ -30,8 +32,10 @@ def _teams(plan: Plan) -> list[tuple[str, ...]]:
         if plan.switches[link.b.device].state is not State.FAILED:
             above[link.nic.host if link.nic else link.a.device, link.fabric].add(link.b.device)
     teams = set()
-    for members in {frozenset(each) for each in above.values()}:
+    for members in {frozenset(names) for names in above.values()}:
         # A drained spine carries nothing, so it is no stand-in while two others can be.
-        active = [each for each in members if plan.switches[each].state is not State.MAINTENANCE]
+        active = [
+            member for member in members if plan.switches[member].state is not State.MAINTENANCE
+        ]
         teams.add(tuple(sorted(active if len(active) > 1 else members)))
     return sorted(team for team in teams if len(team) > 1)

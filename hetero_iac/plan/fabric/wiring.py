@@ -9,9 +9,9 @@ from typing import NamedTuple
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired
 from hetero_iac.plan.fabric.layout import assign_groups, lay_out
 from hetero_iac.plan.fabric.sizing import Shape, Sizer, UnbuildableError, divide_up
+from hetero_iac.plan.front_panel import Panel, Port, PortMap
 from hetero_iac.plan.lock.records import Place
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
-from hetero_iac.plan.model.front_panel import Panel, Port, PortMap
 from hetero_iac.plan.shortfalls import OutOfPorts
 
 # The lock's word for each of a shape's sizes. It has always called a core group a plane.
@@ -22,7 +22,7 @@ _LOCK_WORDS = {size: size.replace("_", "-") for size in Shape._fields} | {
 
 @dataclass(slots=True)
 class _Cable:
-    """From a NIC or a lower switch to an upper switch; its ports as locked, then as allocated."""
+    """A cable from a NIC or a lower switch. Its ports are the locked ones until it is wired."""
 
     nic: Nic | None
     lower: Switch | None
@@ -159,7 +159,7 @@ def _fit(
     up: tuple[Port | None, ...],
     down: tuple[Port | None, ...],
 ) -> list[list[Port]] | None:
-    """Ports for a switch's uplinks and downlinks: the wanted ones where possible."""
+    """Finds ports for a switch's uplinks and downlinks, the wanted ones where possible."""
     port_map = PortMap(panel, reserved)
     sides = []
     for wanted, upward in ((up, True), (down, False)):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.lock.kinds import KINDS
 from hetero_iac.plan.lock.records import LockedLink, LockedNic, LockedSeat, Renames, token
 from hetero_iac.plan.lock.successors import Departures
 from hetero_iac.plan.lock.tables import Record, changed_records
 from hetero_iac.plan.model import Plan, PoolPlan, Switch
-from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.plan.shortfalls import Allocation, MustMove, PossibleRename, Rename, Shortfall
 from hetero_iac.values.network import link_span
 

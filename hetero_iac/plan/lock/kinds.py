@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.lock.records import (
     Lock,
     LockedLink,
@@ -15,7 +16,6 @@ from hetero_iac.plan.lock.records import (
     LockedSwitch,
     Renames,
 )
-from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.values.names import check_name
 from hetero_iac.values.network import address_text, link_span, parse_address, parse_asn
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hetero_iac.plan.model.front_panel import Port
+from hetero_iac.plan.front_panel import Port
 
 Place = tuple[int, int]
 """A leaf's group and rail, a spine's pod and core group, or a core's core group and rank."""

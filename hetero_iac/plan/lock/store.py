@@ -54,7 +54,7 @@ class LockStore:
             raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
     def difference(self, lock: Lock) -> str:
-        """What writing `lock` would change."""
+        """Says what writing `lock` would change."""
         old, new = _allocations(self.lock), _allocations(lock)
         text = f"{counted(len(new - old), 'allocation')} added, {len(old - new):,} removed"
         return f"{text}, and names changed" if self._has_old_names else text

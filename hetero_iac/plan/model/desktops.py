@@ -21,7 +21,7 @@ class Seat(NamedTuple):
 
     host: str
     gpu: int | None = None
-    """Among the host's physical GPUs of the share's model."""
+    """This index counts the host's physical GPUs of the share's model."""
     share: Share | None = None
     start: int | None = None
 
@@ -41,17 +41,17 @@ class PoolPlan(NamedTuple):
     name: str
     spec: DesktopPool
     running: int
-    """How many of its desktops can run at once."""
+    """This many of the pool's desktops can run at once."""
     options: Mapping[str, tuple[Share, ...]]
-    """The hosts that can serve it, each with its shares; none for software."""
+    """Each host that can serve the pool has its shares here; none for software."""
     seats: Mapping[str, Seat]
-    """By desktop or, if they take turns, by `pool/number`. Empty if the pool does not fit."""
+    """The key is a desktop, or `pool/number` if they take turns. A refused pool has none."""
 
     @property
     def shares(self) -> list[Share]:
-        """Those in use or, before any is, those that could be."""
+        """Lists the shares in use or, before any is, those that could be."""
         used = [seat.share for seat in self.seats.values() if seat.share]
-        return list(dict.fromkeys(used or [s for each in self.options.values() for s in each]))
+        return list(dict.fromkeys(used or [s for shares in self.options.values() for s in shares]))
 
 
 class Desktop(NamedTuple):
@@ -59,7 +59,7 @@ class Desktop(NamedTuple):
     pool: str
     spec: DesktopPool
     seat: Seat
-    """Only a host, if it takes turns."""
+    """The seat of a desktop that takes turns names only a host."""
     uuid: str
     mac: str
 

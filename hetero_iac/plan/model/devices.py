@@ -10,7 +10,7 @@ from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.models import DpuModel, Os, ServerModel, SwitchModel
 from hetero_iac.diagnostics import Origin
-from hetero_iac.plan.model.front_panel import Panel, Port
+from hetero_iac.plan.front_panel import Panel, Port
 from hetero_iac.plan.model.position import Position, Role
 from hetero_iac.spec.accelerators import Fpgas
 from hetero_iac.spec.access import Access
@@ -27,14 +27,14 @@ class Device:
     origin: Origin
     access: Access
     address: str
-    """Where it is reached on the management network."""
+    """The device is reached at this address on the management network."""
     managed: bool
     state: State
     serial: str | None
     renamed_from: str | None
     """The device's previous name, for as long as the spec gives it."""
     pins: Mapping[str, Origin]
-    """Where each key of its `devices` entry stands."""
+    """Each key of the device's `devices` entry stands at this place in the spec."""
 
     @property
     def contacted(self) -> bool:
@@ -53,9 +53,9 @@ class End(NamedTuple):
     device: str
     port: str
     position: Port | None = None
-    """On a switch's panel."""
+    """A switch's end has this position on its front panel."""
     lanes: frozenset[int] | None = None
-    """The lane counts at which it can run the link's speed, if known."""
+    """This end can run the link's speed at these lane counts, if they are known."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,7 +71,7 @@ class Switch(Device):
     asn: int | None
     loopback: int | None
     failed_ports: Mapping[str, list[Port]]
-    """By the name as typed, the ports that it can mean."""
+    """Each failed port's name, as typed, maps to the ports that it can mean."""
 
     @property
     def model(self) -> SwitchModel:
@@ -109,19 +109,19 @@ class Nic(NamedTuple):
     interface: str
     fabric: str
     position: int
-    """Among the host's NICs on this fabric."""
+    """The position counts the host's NICs on this fabric, from 0."""
     rdma: str | None
     device: str
     port: str
-    """With `device`, where its cable ends: at the interface itself, or at a DPU's port."""
-    most_speed: int | None
+    """The cable ends at `device` and `port`: the interface itself, or a DPU's port."""
+    max_speed: int | None
     lanes: frozenset[int] | None
-    """The lane counts that it runs at the fabric's speed, if known."""
+    """The NIC runs the fabric's speed at these lane counts, if they are known."""
     unverified: frozenset[str]
-    """Of "speed" and "lanes", those that rest on an unverified figure."""
+    """This holds "speed" or "lanes" if that rests on an unverified figure."""
     origin: Origin
     profile: str | None = None
-    """Of the DPU or SuperNIC that it is on."""
+    """This is the profile of the DPU or SuperNIC that the port is on."""
 
 
 class Gpus(NamedTuple):
@@ -162,9 +162,9 @@ class Node(Device):
     units: int | None
     power: int | None
     unverified: frozenset[str]
-    """Of the keys above, those that rest on an unverified figure."""
+    """These fields rest on an unverified figure in the catalog."""
     mtu: int | None
-    """Its own, in place of its fabrics'."""
+    """A node's own MTU takes the place of its fabrics'."""
     nics: tuple[Nic, ...]
     hypervisor: Hypervisor | None
     rack: str | None
@@ -183,7 +183,7 @@ class Node(Device):
 
     @property
     def runs_linux(self) -> bool:
-        """An ordinary one, with systemd and Python. Other hypervisors have ways of their own."""
+        """True for an ordinary Linux with systemd and Python, which some hypervisors are not."""
         return not self.hypervisor or hypervisor_platform(self.hypervisor.kind).runs_linux
 
 

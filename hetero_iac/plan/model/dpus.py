@@ -34,29 +34,29 @@ class Portal(NamedTuple):
 
     address: int
     fabric: str | None
-    """None if no fabric leads there."""
+    """The fabric is None if none leads to the portal."""
     switches: tuple[str, ...]
-    """Its leaf, or those with a peer that it is behind."""
+    """These are the portal's leaf, or the switches whose external peers lead to it."""
     host: str | None
     position: int
-    """Among the portals that are paired with a client's ports: a target's, or the listed ones."""
+    """The position counts one target's portals, or the listed ones, to pair them with ports."""
     siblings: int
-    """How many those are."""
+    """This many portals are counted together, this one included."""
     origin: Origin
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Compared by identity, so that back ends can remember what all its hosts share."""
+    """A DPU profile. It is compared by identity, so back ends can cache what its hosts share."""
 
     name: str
     spec: DpuProfile
     model: DpuModel
     permits: tuple[Permit, ...] | None
-    """None lets everything in."""
+    """A profile whose permits are None lets everything in."""
     portals: tuple[Portal, ...]
     addresses: Mapping[str, list[int]]
-    """By fabric, those of the hosts behind its cards."""
+    """For each fabric, these are the addresses of the hosts behind the profile's cards."""
 
     @property
     def origin(self) -> Origin:
@@ -72,13 +72,13 @@ class Profile:
         return _SNAP_HUGEPAGES if given is None and self.spec.storage.snap else given
 
     def refused(self, sources: Iterable[int], protocol: Protocol, port: int | None) -> list[int]:
-        """Those of the addresses from which its policy drops this traffic."""
+        """Picks out the addresses from which the profile's policy drops this traffic."""
         if self.permits is None:
             return []
-        admitting = (each for each in self.permits if each.admits(protocol, port))
-        spans = map(span_of, summarize(p for each in admitting for p in each.sources))
+        admitting = (permit for permit in self.permits if permit.admits(protocol, port))
+        spans = map(span_of, summarize(p for prefix in admitting for p in prefix.sources))
         edges = [edge for span in spans for edge in (span.start, span.stop)]
-        return [each for each in sources if bisect_right(edges, each) % 2 == 0]
+        return [source for source in sources if bisect_right(edges, source) % 2 == 0]
 
 
 def mode_of(profile: DpuProfile, model: DpuModel) -> DpuMode:

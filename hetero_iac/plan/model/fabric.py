@@ -35,7 +35,7 @@ class Link:
 
     @property
     def lanes(self) -> int:
-        """The most that both ends have: fewer need faster signalling than a port's default."""
+        """A link runs on the most lanes that both ends have: fewer need faster signalling."""
         return _max_shared_lanes(self.b.lanes, self.a.lanes)
 
     def end_at(self, device: str) -> End:
@@ -62,7 +62,7 @@ class Peer(NamedTuple):
 
     name: str
     end: End
-    """Ours."""
+    """This is our end of the cable."""
     speed: int
     asn: int
     addresses: LinkAddresses | None
@@ -75,7 +75,7 @@ class TrafficClass(NamedTuple):
     dscp: int
     priority: int
     share: int
-    """Percent of a congested link; 0 for a strict class."""
+    """The class gets this percentage of a congested link. A strict class has 0."""
     strict: bool
     lossless: bool
     ecn: Ecn | None
@@ -90,12 +90,12 @@ class PlannedFabric:
     spec: Fabric
     rails: int
     classes: tuple[TrafficClass, ...]
-    """By priority. Unlisted DSCPs take priority 0, which always has a class."""
+    """The classes are in order of priority. Unlisted DSCPs take 0, which always has a class."""
     peers: tuple[Peer, ...]
     in_doubt: frozenset[str]
     """Devices on rows of its cable list that could not be read: they only seem to lack cables."""
     routes: tuple[IPv4Network, ...] = ()
-    """What hosts reach through it."""
+    """Hosts route these prefixes into the fabric."""
 
     @property
     def origin(self) -> Origin:
@@ -106,4 +106,6 @@ class PlannedFabric:
         return self.spec.transport is not Transport.INFINIBAND
 
     def traffic_class(self, name: str) -> TrafficClass | None:
-        return next((each for each in self.classes if each.name == name), None)
+        return next(
+            (traffic_class for traffic_class in self.classes if traffic_class.name == name), None
+        )

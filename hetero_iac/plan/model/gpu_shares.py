@@ -8,7 +8,7 @@ from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import VgpuType
 from hetero_iac.plan.lock.records import token
 
-MOST_TIME_SLICED = 32
+MAX_TIME_SLICED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +21,13 @@ class Share:
     family: Hashable
     """Only shares of one family can be on a GPU together."""
     most: int
-    """Desktops on the GPU in all, when this is one of them."""
+    """A GPU that holds this share holds at most this many desktops in all."""
     type: VgpuType | None = None
     starts: tuple[int, ...] = ()
-    """Where it can lie, if it has a place; it then covers `width` from there."""
+    """A share that has a place on the GPU begins at one of these, and covers `width`."""
     width: int = 0
     budget: int = 0
-    """If it has no place: what the widths on the GPU may add up to."""
+    """For shares without a place, the widths on one GPU may add up to this much."""
     edition: Edition | None = None
 
     @property
@@ -38,14 +38,14 @@ class Share:
 
     @property
     def token(self) -> str:
-        """One word, for the lock."""
+        """The lock names the share by this one word."""
         if self.type:
             return token(self.type.name)
         return self.mode.value if self.mode is Mode.PASSTHROUGH else f"{self.mode}-{self.most}"
 
     @property
     def per_gpu(self) -> int:
-        """On a GPU that holds nothing else."""
+        """This many such shares fit a GPU that holds nothing else."""
         load: Load = ()
         while starts := free_starts(load, self):
             load += ((self, starts[0]),)
@@ -58,7 +58,7 @@ Load = tuple[tuple[Share, int | None], ...]
 
 @lru_cache(maxsize=1 << 16)
 def free_starts(load: Load, share: Share) -> tuple[int | None, ...]:
-    """Where one more can go: nowhere, at one of these starts, or (None) at no set place."""
+    """Lists the starts at which one more share fits. None stands for no set place."""
     if load and load[0][0].family != share.family:
         return ()
     if len(load) >= min([share.most, *(other.most for other, _ in load)]):

@@ -42,15 +42,15 @@ class Plan:
     profiles: Mapping[str, Profile]
     links: tuple[Link, ...]
     pools: Mapping[str, PoolPlan]
-    """Those that some host can serve."""
+    """Only the pools that some host can serve are here."""
     desktops: tuple[Desktop, ...]
     domains: Mapping[str, Domain]
     clusters: Mapping[str, Cluster]
     queues: Mapping[str, Queue]
-    """Parents before their children."""
+    """Parent queues come before their children."""
     jobs: tuple[Job, ...]
     lock: Lock
-    """Every allocation above."""
+    """The lock records every allocation of this plan."""
     shortfalls: tuple[Shortfall, ...]
 
     @cached_property
@@ -58,14 +58,14 @@ class Plan:
         return {**self.switches, **self.dpus, **self.nodes}
 
     def shortfalls_of(self, kind: type[S]) -> Iterator[S]:
-        return (each for each in self.shortfalls if isinstance(each, kind))
+        return (shortfall for shortfall in self.shortfalls if isinstance(shortfall, kind))
 
     def stable_uuid(self, name: str) -> UUID:
         """Derives a UUID from a name. Renaming the estate does not change it."""
         return stable_uuid(self.original_name, name)
 
     def links_of(self, device: str) -> list[Link]:
-        """Its links, and for a node those of its DPUs too."""
+        """Lists a device's links, and for a node those of its DPUs too."""
         return self._links_by_device.get(device, [])
 
     @cached_property
@@ -82,7 +82,7 @@ class Plan:
         return bool(self.failed_links) and link in self.failed_links
 
     def is_checked(self, link: Link) -> bool:
-        """Whether an update can demand that it works."""
+        """Says whether an update can demand that the link works."""
         ours = self.devices[link.a.device].contacted and self.devices[link.b.device].contacted
         return ours and not self.has_failed(link)
 
@@ -107,7 +107,9 @@ class Plan:
 
     def switches_of(self, fabric: str, role: Role | None = None) -> list[Switch]:
         switches = self.switches.values()
-        return [each for each in switches if each.fabric == fabric and role in (None, each.role)]
+        return [
+            switch for switch in switches if switch.fabric == fabric and role in (None, switch.role)
+        ]
 
     def is_configured(self, device: Device) -> bool:
         """InfiniBand switches have nothing to set: the subnet manager programs them."""
@@ -115,7 +117,7 @@ class Plan:
         return device.contacted and not passive
 
     def nccl_fabrics(self, node: Node) -> list[str]:
-        """The one that its group names, else its widest with RDMA: several, if they tie."""
+        """Gives the fabric that the node's group names, else all its widest ones with RDMA."""
         if chosen := self.spec.nodes[node.group].nccl:
             return [chosen]
         fabrics = [nic.fabric for nic in node.nics] if node.gpus else []
@@ -127,10 +129,10 @@ class Plan:
         return [name for name, width in bandwidth.items() if width == max(bandwidth.values())]
 
     def gpudirect_of(self, node: Node) -> GpuDirect | None:
-        """As its group says; else RDMA, for NVIDIA GPUs on bare metal with an RDMA fabric."""
+        """The group decides. By default, NVIDIA GPUs on bare metal use it on an RDMA fabric."""
         if given := self.spec.nodes[node.group].gpudirect:
             return given if given.rdma or given.storage else None
-        nvidia = any(each.model.is_nvidia for each in node.gpus)
+        nvidia = any(gpus.model.is_nvidia for gpus in node.gpus)
         return GpuDirect() if nvidia and not node.hypervisor and self.nccl_fabrics(node) else None
 
     def domain_of(self, host: str) -> Domain | None:
@@ -140,10 +142,10 @@ class Plan:
         return [queue for queue in self.queues.values() if queue.scheduler == scheduler]
 
     def children_of(self, queue: Queue) -> list[Queue]:
-        return [each for each in self.queues.values() if each.parent == queue.name]
+        return [other for other in self.queues.values() if other.parent == queue.name]
 
     def ancestors_of(self, queue: Queue) -> Iterator[Queue]:
-        """The nearest first."""
+        """Yields the queue's ancestors, its parent first."""
         while queue.parent:
             queue = self.queues[queue.parent]
             yield queue

@@ -82,7 +82,7 @@ def _gpus(
         origin = ("nodes", name, "gpus", index, "model") if own else model_origin
         if gpu := planning.model(planning.gpu_models, "GPU", boards.model, origin):
             every = dict.fromkeys(range(boards.count * gpu.gpus), boards.mig.get(None, {}))
-            layouts = every | {n: each for n, each in boards.mig.items() if n is not None}
-            mig = {n: each for n, each in layouts.items() if each}
+            layouts = every | {n: layout for n, layout in boards.mig.items() if n is not None}
+            mig = {n: layout for n, layout in layouts.items() if layout}
             found.append(Gpus(gpu, boards.count, boards.driver, mig))
     return tuple(found)

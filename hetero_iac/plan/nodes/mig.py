@@ -15,7 +15,7 @@ def profiles_of(model: GpuModel) -> dict[str, MigProfile]:
 
 
 def solve(profiles: Mapping[str, MigProfile], counts: Mapping[str, int]) -> Layout | None:
-    """Places for all the instances, if there are any."""
+    """Finds places for all the instances, or returns None."""
     if sum(counts.values()) > 8:
         return None
     names = [name for name, count in counts.items() for _ in range(count)]

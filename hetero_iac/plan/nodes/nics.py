@@ -8,9 +8,9 @@ from typing import NamedTuple
 from hetero_iac.catalog.models import DpuModel, ServerModel
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
+from hetero_iac.plan.front_panel import lane_counts
 from hetero_iac.plan.model import Dpu, Nic, Role
 from hetero_iac.plan.model.dpus import mode_of
-from hetero_iac.plan.model.front_panel import lane_counts
 from hetero_iac.plan.shortfalls import DpuNameClash, NameTaken, TooFewNics
 from hetero_iac.spec.dpus import DpuMode
 from hetero_iac.spec.fabric import Fabric, Transport
@@ -97,7 +97,7 @@ def _named(fabric: str, entry: Nics, origin: Origin) -> Iterator[Nic]:
             rdma=entry.rdma_devices[position] if entry.rdma_devices else None,
             device=_HOST,
             port=interface,
-            most_speed=None,
+            max_speed=None,
             lanes=frozenset({entry.lanes}) if entry.lanes else None,
             unverified=frozenset(),
             origin=origin,
@@ -118,7 +118,7 @@ def _compute(
     guessed = {key.removeprefix("nic_") for key in model.unverified if key.startswith("nic_")}
     unverified = frozenset(guessed - {"lanes"} if entry.lanes else guessed)
     for nic in _named(name, described, origin):
-        yield nic._replace(most_speed=model.nic_speed, unverified=unverified)
+        yield nic._replace(max_speed=model.nic_speed, unverified=unverified)
 
 
 def _predictable_name(pci: str, transport: Transport) -> str:
@@ -146,7 +146,7 @@ def _on_dpus(
     unverified = frozenset(model.unverified) & {"speed"}
     nics = [
         nic._replace(
-            most_speed=model.speed,
+            max_speed=model.speed,
             lanes=nic.lanes if entry.lanes else lanes,
             unverified=unverified,
             profile=name,

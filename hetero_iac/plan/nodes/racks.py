@@ -49,7 +49,7 @@ class Racking:
 
 
 def occupants(plan: Plan) -> dict[str, list[Node | Switch]]:
-    """By rack, whether `racks` declares it or only a device names it. Nodes come first."""
+    """Lists what stands in each rack, nodes first, even if only a device names the rack."""
     racks: dict[str, list[Node | Switch]] = {
         name: [] for pattern in plan.spec.racks for name in expand_names(pattern)
     }

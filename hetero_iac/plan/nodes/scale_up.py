@@ -21,9 +21,9 @@ class Island(NamedTuple):
     gpus: int
     switched: bool
     pair: float
-    """GB/s one way between any two."""
+    """Any two of the GPUs have this many GB/s between them, one way."""
     total: float
-    """GB/s one way from one to all the others."""
+    """One GPU has this many GB/s to all the others, one way."""
 
 
 class Bandwidth(NamedTuple):
@@ -59,14 +59,14 @@ def plan_domains(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Dom
 
 
 def island_of(node: Node) -> Island | None:
-    """The server's largest. GPUs without a link of their own meet over PCIe."""
+    """Finds the server's largest island. GPUs without a link of their own meet over PCIe."""
     if not node.gpus:
         return None
-    linked = [each for each in node.gpus if each.model.interconnect and each.total > 1]
+    linked = [boards for boards in node.gpus if boards.model.interconnect and boards.total > 1]
     if not linked:
         speed = (node.pcie or PCIE_GEN4_X16).gigabytes
-        return Island(PCIE, sum(each.total for each in node.gpus), False, speed, speed)
-    gpus = max(linked, key=lambda each: each.total)
+        return Island(PCIE, sum(boards.total for boards in node.gpus), False, speed, speed)
+    gpus = max(linked, key=lambda boards: boards.total)
     name = str(gpus.model.interconnect)
     link = interconnect(name)
     count, one_way = min(gpus.total, link.most_gpus), link.bandwidth / 2
@@ -83,7 +83,7 @@ def bandwidths(plan: Plan) -> Iterator[Bandwidth]:
         node = plan.nodes[spec.hosts[0]]
         if node.hypervisor or not (island := island_of(node)):
             continue
-        per_node, inside = sum(each.total for each in node.gpus), island.total
+        per_node, inside = sum(boards.total for boards in node.gpus), island.total
         if island.gpus > 1:
             ring = _ring(island.gpus, inside)
             yield Bandwidth(group, "server", island.link, island.gpus, island.pair, ring)

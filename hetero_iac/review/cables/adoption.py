@@ -20,7 +20,7 @@ class CableList(NamedTuple):
     text: str
     rows: int
     warnings: list[str]
-    """Of what it may lack."""
+    """Each warning names cables that the list may lack."""
 
 
 def cable_list(survey: Survey, fabric: str | None) -> CableList:
@@ -54,7 +54,7 @@ def cable_list(survey: Survey, fabric: str | None) -> CableList:
 
 
 def _chosen(survey: Survey, fabric: str | None) -> str:
-    names = [name for name, each in survey.plan.fabrics.items() if each.routed]
+    names = [name for name, planned in survey.plan.fabrics.items() if planned.routed]
     if fabric is None and len(names) > 1:
         raise UsageError(f"a cable list is of one fabric; give --fabric {listed(names, 'or')}")
     if fabric is not None and fabric not in names:
@@ -69,7 +69,7 @@ def _seen_on(survey: Survey, fabric: str) -> Iterator[Cable]:
         for near, far in survey.seen.items()
         if fabric in (survey.fabric_of(near), survey.fabric_of(far))
     }
-    yield from sorted(cables, key=lambda each: natural_order(" ".join(each.a[:2] + each.b[:2])))
+    yield from sorted(cables, key=lambda cable: natural_order(" ".join(cable.a[:2] + cable.b[:2])))
 
 
 def _can_be_listed(end: Socket) -> bool:
@@ -81,7 +81,7 @@ def _can_be_listed(end: Socket) -> bool:
 
 def _link_address(survey: Survey, end: Socket) -> str:
     addresses = survey.ports[end].addresses if end in survey.ports else []
-    return next((str(each) for each in addresses if each.network.prefixlen == 31), "")
+    return next((str(address) for address in addresses if address.network.prefixlen == 31), "")
 
 
 def _stated(survey: Survey, link: Link | None) -> dict[str, str]:

@@ -16,7 +16,7 @@ class Kind(StrEnum):
     MISSING = "missing"
     EXTRA = "extra"
     UNSEEN = "unseen"
-    """Nothing shows whether it is there."""
+    """Nothing shows whether the cable is there."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Outcome:
     right: int
     faults: list[Fault]
     not_checked: list[str]
-    """InfiniBand fabrics."""
+    """These fabrics are InfiniBand, which has no LLDP."""
 
 
 def spoken(socket: Socket) -> str:
-    """A stranger's words are quoted, since it may say anything."""
+    """Words a cable's end. An unknown neighbour's names are quoted, since they may be anything."""
     words = socket[:2] if socket.known else map(quoted, filter(None, socket[:2]))
     return " ".join(words) or "a nameless device"
 
@@ -50,7 +50,7 @@ def check_cables(survey: Survey) -> Outcome:
         planned=len(survey.links),
         right=len(survey.links) - sum(len(fault.planned) for fault in faults),
         faults=faults,
-        not_checked=[name for name, each in survey.plan.fabrics.items() if not each.routed],
+        not_checked=[name for name, fabric in survey.plan.fabrics.items() if not fabric.routed],
     )
 
 
@@ -106,7 +106,7 @@ class _Checker:
 
     def _cables(self, tangle: set[Socket], ends: dict[Socket, Socket]) -> tuple[Cable, ...]:
         cables = {self._survey.upward(a, ends[a]) for a in tangle if a in ends}
-        return tuple(sorted(cables, key=lambda each: natural_order(" ".join(each.a[:2]))))
+        return tuple(sorted(cables, key=lambda fault_end: natural_order(" ".join(fault_end.a[:2]))))
 
     def _ways_to_keep(self, seen: tuple[Cable, ...]) -> Iterator[set[Socket]]:
         """One end of each wrong cable stays. A tangle is a chain, so one choice makes the rest."""
@@ -126,7 +126,7 @@ class _Checker:
     def _fix(
         self, seen: tuple[Cable, ...], planned: tuple[Cable, ...], kept: set[Socket]
     ) -> tuple[tuple[int, int, int], tuple[str, ...]]:
-        """Its cost, and its steps. Moving a plug along one switch is the least work."""
+        """Gives a fix's cost and its steps. Moving a plug along one switch is the least work."""
         moves, steps = {}, []
         for a, b in seen:
             stays, goes = (a, b) if a in kept else (b, a)

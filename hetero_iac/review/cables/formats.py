@@ -10,7 +10,7 @@ from hetero_iac.review.cables.survey import Cable
 
 
 def as_text(outcome: Outcome) -> str:
-    blocks = ["\n".join(_fault(each)) for each in outcome.faults if each.kind is not Kind.UNSEEN]
+    blocks = ["\n".join(_fault(fault)) for fault in outcome.faults if fault.kind is not Kind.UNSEEN]
     unseen = defaultdict(list)
     for fault in outcome.faults:
         if fault.kind is Kind.UNSEEN:

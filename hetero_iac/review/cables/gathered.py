@@ -18,7 +18,7 @@ class PortState(StrEnum):
 class OwnPort(BaseModel):
     state: PortState = PortState.UP
     id: str = ""
-    """What it announces: its name, an alias or its MAC address."""
+    """The port announces itself by this: its name, an alias or its MAC address."""
     addresses: list[IPv4Interface] = []
 
 
@@ -29,7 +29,7 @@ class Neighbour(BaseModel):
     port: str = ""
     description: str = ""
     age: int = 0
-    """Seconds since it was first heard, or last changed."""
+    """The neighbour was first heard, or last changed, this many seconds ago."""
 
 
 class View(BaseModel):

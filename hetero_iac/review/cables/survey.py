@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from hetero_iac.catalog.models import Os
+from hetero_iac.plan.front_panel import Panel
 from hetero_iac.plan.model import Link, Plan, Role, Switch
-from hetero_iac.plan.model.front_panel import Panel
 from hetero_iac.review.cables.gathered import Neighbour, OwnPort, PortState, View
 
 _HEIGHT = {Role.LEAF: 1, Role.SPINE: 2, Role.CORE: 3}
@@ -21,7 +21,7 @@ class Socket(NamedTuple):
     device: str
     port: str
     known: bool = True
-    """If not, these are the words of a neighbour that could not be matched to a port of ours."""
+    """An unknown socket has the names that a neighbour gave, which match no port of ours."""
 
 
 class Cable(NamedTuple):
@@ -37,11 +37,11 @@ class Survey:
     def __init__(self, plan: Plan, views: Mapping[str, View]) -> None:
         self.plan = plan
         self.links = [link for link in plan.links if plan.fabrics[link.fabric].routed]
-        """InfiniBand has no LLDP."""
+        """Only Ethernet links are surveyed, since InfiniBand has no LLDP."""
         self.errors = {name: view.error for name, view in views.items() if view.error is not None}
         self.views = {n: v for n, v in views.items() if n in plan.devices and v.error is None}
         self.planned: dict[Socket, Socket] = {}
-        """Each planned end's other end."""
+        """Each end of a planned cable maps to its other end."""
         for a, b in map(cable_of, self.links):
             self.planned |= {a: b, b: a}
         self._behind_dpus = {
@@ -53,13 +53,15 @@ class Survey:
         self._by_chassis = _unique((view.chassis, name) for name, view in self.views.items())
         self._by_system = _unique((view.system, name) for name, view in self.views.items())
         self._by_name = _unique(
-            (alias, name) for name, each in plan.devices.items() for alias in (name, each.address)
+            (alias, name)
+            for name, device in plan.devices.items()
+            for alias in (name, device.address)
         )
         self._port_by_id = cache(self._ports_by_id)
 
     @cached_property
     def ports(self) -> dict[Socket, OwnPort]:
-        """Of the devices that were gathered."""
+        """These are the ports of the devices that were gathered."""
         return {
             self._socket(name, port): own
             for name, view in self.views.items()
@@ -68,7 +70,7 @@ class Survey:
 
     @cached_property
     def seen(self) -> dict[Socket, Socket]:
-        """Each end's other end.
+        """Maps each end of a cable that was seen to its other end.
 
         A port may list several neighbours: a NIC's firmware beside its host, or one that has been
         unplugged and has not timed out. Ours come before strangers, and the newest first.
@@ -82,7 +84,7 @@ class Survey:
         return seen
 
     def fabric_of(self, socket: Socket) -> str | None:
-        """None for a port that is not the fabric's to cable, such as a management port."""
+        """Gives a port's fabric, or None if no fabric cables it, as with a management port."""
         if switch := self.plan.switches.get(socket.device):
             cage = switch.panel.cage_of(socket.port) if socket.known else None
             return switch.fabric if cage and cage not in switch.reserved else None
@@ -94,7 +96,7 @@ class Survey:
         return _HEIGHT[switch.role] if switch else 0
 
     def upward(self, *ends: Socket) -> Cable:
-        """From the end nearer the hosts, as in the plan."""
+        """Makes a cable that starts at the end nearer the hosts, as in the plan."""
         return Cable(*sorted(ends, key=lambda end: (self.height(end), end)))
 
     def _sightings(self) -> Iterator[tuple[bool, int, Socket, Socket]]:
@@ -103,7 +105,7 @@ class Survey:
                 near, far = self._socket(name, heard.on), self._far_end(heard)
                 if self._inside_one_server(near, far) or self._is_down(near) or self._is_down(far):
                     continue
-                near, far = (self._behind_dpus.get(each, each) for each in (near, far))
+                near, far = (self._behind_dpus.get(end, end) for end in (near, far))
                 if self.fabric_of(near) or self.fabric_of(far):
                     yield not far.known, heard.age, near, far
 
@@ -151,7 +153,7 @@ class Survey:
         """A switch may run another OS than the plan's, as in the lab, and so have other names."""
         if switch := self.plan.switches.get(device):
             readings = self._real_panel(switch).readings(port)
-            sockets = [Socket(device, switch.panel.name(each)) for each in readings]
+            sockets = [Socket(device, switch.panel.name(reading)) for reading in readings]
             if sockets:
                 return next(filter(self.planned.__contains__, sockets), sockets[0])
         return Socket(device, port)
@@ -179,4 +181,4 @@ def _unique(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     owners = defaultdict(set)
     for identifier, owner in pairs:
         owners[_key(identifier)].add(owner)
-    return {key: each.pop() for key, each in owners.items() if key and len(each) == 1}
+    return {key: names.pop() for key, names in owners.items() if key and len(names) == 1}

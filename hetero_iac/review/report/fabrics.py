@@ -30,31 +30,35 @@ class Drawing(NamedTuple):
 
 def drawings(plan: Plan) -> Iterator[Drawing]:
     painted = colours(plan.spec.nodes)
-    for name, network in plan.fabrics.items():
+    for name, fabric in plan.fabrics.items():
         links = [link for link in plan.links if link.fabric == name]
         switches = plan.switches_of(name)
         first_leaves = {link.nic.host: link.b.device for link in reversed(links) if link.nic}
         nodes = [plan.nodes[host] for host in sorted(first_leaves, key=natural_order)]
         switches.sort(key=lambda switch: (switch.role, switch.position.place))
-        devices = [_switch(switch, network) for switch in switches]
+        devices = [_switch(switch, fabric) for switch in switches]
         devices += (
             _node(node, plan.switches[first_leaves[node.name]], painted[node.group])
             for node in nodes
         )
-        devices.sort(key=lambda each: (each["pod"] or 0, each["group"] or 0))
-        index = {each["name"]: n for n, each in enumerate(devices)}
+        devices.sort(key=lambda device: (device["pod"] or 0, device["group"] or 0))
+        index = {device["name"]: n for n, device in enumerate(devices)}
         yield Drawing(
             name,
-            list(_facts(network, links)),
+            list(_facts(fabric, links)),
             {node.group: painted[node.group] for node in nodes}
-            | {each["state"]: each["state"] for each in devices if each["state"] != State.ACTIVE},
-            {"name": name, "devices": devices, "links": [_link(each, index) for each in links]},
+            | {
+                device["state"]: device["state"]
+                for device in devices
+                if device["state"] != State.ACTIVE
+            },
+            {"name": name, "devices": devices, "links": [_link(link, index) for link in links]},
         )
 
 
-def _facts(network: PlannedFabric, links: list[Link]) -> Iterator[str]:
-    yield _TRANSPORTS[network.spec.transport]
-    yield counted(network.rails, "rail")
+def _facts(fabric: PlannedFabric, links: list[Link]) -> Iterator[str]:
+    yield _TRANSPORTS[fabric.spec.transport]
+    yield counted(fabric.rails, "rail")
     for speed, count in sorted(Counter(link.speed for link in links).items()):
         yield f"{count:,} \u00d7 {speed}G"
     below, above = Counter[str](), Counter[str]()
@@ -68,14 +72,14 @@ def _facts(network: PlannedFabric, links: list[Link]) -> Iterator[str]:
         yield f"oversubscribed {worst:g}:1" if worst > 1 else "leaves not oversubscribed"
 
 
-def _switch(switch: Switch, network: PlannedFabric) -> dict[str, Any]:
+def _switch(switch: Switch, fabric: PlannedFabric) -> dict[str, Any]:
     facts = {
         "OS": " ".join(filter(None, (switch.os, switch.version))),
         "ASN": switch.asn,
         "Loopback": switch.loopback and address_text(switch.loopback),
         "External peers": ", ".join(
             f"{peer.name} on {peer.end.port}"
-            for peer in network.peers
+            for peer in fabric.peers
             if peer.end.device == switch.name
         ),
     }
@@ -85,7 +89,7 @@ def _switch(switch: Switch, network: PlannedFabric) -> dict[str, Any]:
 
 
 def _node(node: Node, leaf: Switch, colour: str) -> dict[str, Any]:
-    gpus = ", ".join(f"{each.total} \u00d7 {each.model.name}" for each in node.gpus)
+    gpus = ", ".join(f"{gpus.total} \u00d7 {gpus.model.name}" for gpus in node.gpus)
     place = {"pod": leaf.position.pod, "group": leaf.position.group, "colour": colour}
     dpus = " ".join(sorted({nic.device for nic in node.nics} - {node.name}))
     return _device(node, {"Group": node.group, "GPUs": gpus, "DPUs": dpus}) | place

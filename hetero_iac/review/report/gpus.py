@@ -10,13 +10,13 @@ from hetero_iac.plan.nodes import mig
 from hetero_iac.review.report.colours import colours
 from hetero_iac.values.quantities import GIB
 
-_MOST_UNFOLDED = 8
+_MAX_UNFOLDED = 8
 
 
 class Slot(NamedTuple):
     start: float
     width: float
-    """Both as parts of the GPU."""
+    """The start and the width are fractions of the GPU."""
     colour: str
     label: str
     holder: str = ""
@@ -41,13 +41,13 @@ class GroupMap(NamedTuple):
     models: Counter[str]
     has_desktops: bool
     hosts: list[list[HostMap]]
-    """Like ones together, unless they are few and their desktops' names tell them apart."""
+    """Alike hosts are drawn once, unless they are few and their desktops' names differ."""
 
 
 def gpu_maps(plan: Plan) -> Iterator[GroupMap]:
     painted = colours(plan.pools)
     paint = {name: painted[pool.name] for pool in plan.pools.values() for name in pool.seats}
-    schedulers = {host: name for name, each in plan.clusters.items() for host in each.offers}
+    schedulers = {host: name for name, cluster in plan.clusters.items() for host in cluster.offers}
 
     def strips(node: Node) -> Iterator[Strip]:
         held: dict[tuple[str, int | None], dict[str, Seat]] = defaultdict(dict)
@@ -68,14 +68,14 @@ def gpu_maps(plan: Plan) -> Iterator[GroupMap]:
     for name, group in plan.spec.nodes.items():
         nodes = [plan.nodes[host] for host in group.hosts if plan.nodes[host].gpus]
         has_desktops = any(plan.seats_on(node.name) for node in nodes)
-        fold = not has_desktops or len(nodes) > _MOST_UNFOLDED
+        fold = not has_desktops or len(nodes) > _MAX_UNFOLDED
         models = Counter[str]()
         alike: dict[Hashable, list[HostMap]] = defaultdict(list)
         for node in nodes:
             software = sum(not seat.share for seat in plan.seats_on(node.name).values())
             host = HostMap(node.name, node.state, list(strips(node)), software)
-            models.update(each.model for each in host.strips)
-            layout = ((each.model, *(slot[:4] for slot in each.slots)) for each in host.strips)
+            models.update(strip.model for strip in host.strips)
+            layout = ((strip.model, *(slot[:4] for slot in strip.slots)) for strip in host.strips)
             alike[(node.state, software, *layout) if fold else node.name].append(host)
         if nodes:
             yield GroupMap(name, models, has_desktops, list(alike.values()))
@@ -84,7 +84,7 @@ def gpu_maps(plan: Plan) -> Iterator[GroupMap]:
 def _compute_slots(gpus: Gpus, index: int, scheduler: str | None) -> Iterator[Slot]:
     if counts := gpus.mig.get(index):
         profiles, slices = mig.profiles_of(gpus.model), _slices(gpus.model)
-        for name, start in sorted(mig.solve(profiles, counts) or (), key=lambda each: each[1]):
+        for name, start in sorted(mig.solve(profiles, counts) or (), key=lambda entry: entry[1]):
             yield Slot(start / slices, profiles[name].size / slices, "mig", name)
     elif scheduler:
         yield Slot(0, 1, "whole", scheduler)
@@ -94,7 +94,9 @@ def _desktop_slots(seats: dict[str, Seat], paint: dict[str, str]) -> Iterator[Sl
     """Shares that have no set place are laid side by side."""
     end = 0.0
     earlier = Counter[int]()
-    for name, seat in sorted(seats.items(), key=lambda each: (each[1].start or 0, paint[each[0]])):
+    for name, seat in sorted(
+        seats.items(), key=lambda entry: (entry[1].start or 0, paint[entry[0]])
+    ):
         share = seat.share
         assert share
         if seat.start is None or not share.type:

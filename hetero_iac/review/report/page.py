@@ -50,8 +50,8 @@ def _figures(plan: Plan) -> list[tuple[int, str]]:
     nodes = plan.nodes.values()
     figures = (
         (len(nodes), "node", "nodes"),
-        (sum(each.total for node in nodes for each in node.gpus), "GPU", "GPUs"),
-        (sum(each.spec.count for node in nodes for each in node.fpgas), "FPGA", "FPGAs"),
+        (sum(gpus.total for node in nodes for gpus in node.gpus), "GPU", "GPUs"),
+        (sum(fpgas.spec.count for node in nodes for fpgas in node.fpgas), "FPGA", "FPGAs"),
         (len(plan.dpus), "DPU", "DPUs"),
         (len(plan.switches), "switch", "switches"),
         (len(plan.links), "link", "links"),

@@ -35,8 +35,8 @@ def parts_of(plan: Plan) -> list[Part]:
 
 
 def _switches(plan: Plan) -> Iterator[Part]:
-    for each in plan.switches.values():
-        yield Part("switch", each.model.name, 1, each.fabric, f"{each.role}, {each.os}")
+    for switch in plan.switches.values():
+        yield Part("switch", switch.model.name, 1, switch.fabric, f"{switch.role}, {switch.os}")
 
 
 def _servers(plan: Plan) -> Iterator[Part]:
@@ -83,8 +83,8 @@ def _cables(plan: Plan) -> Iterator[Part]:
     for (fabric, speed, medium, length, tiers), count in alike.items():
         item = _joined(f"{speed}G", medium, f"{length:g} m")
         yield Part("cable", item, count, fabric, _LINKS[tiers])
-    for fabric, network in plan.fabrics.items():
-        for peer in network.peers:
+    for fabric, planned in plan.fabrics.items():
+        for peer in planned.peers:
             yield Part("cable", f"{peer.speed}G", 1, fabric, "to an external peer")
 
 
@@ -114,4 +114,4 @@ def _racks(plan: Plan) -> Iterator[Part]:
 
 
 def _joined(*phrases: str | int | None) -> str:
-    return ", ".join(str(each) for each in phrases if each)
+    return ", ".join(str(phrase) for phrase in phrases if phrase)

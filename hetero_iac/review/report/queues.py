@@ -15,7 +15,7 @@ class Quota(NamedTuple):
     colour: str
     guarantee: int
     shares: dict[str, int]
-    """By window."""
+    """The queue's shares are keyed by window."""
     limit: int | None
 
 
@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 class Chart(NamedTuple):
     resource: str
     capacity: int
-    """0 where nodes do not state it."""
+    """The capacity is 0 where nodes do not state it."""
     scale: int
     quotas: list[Quota]
     stacked: list[Quota]
@@ -47,12 +47,14 @@ class Schedule(NamedTuple):
 def schedules(plan: Plan) -> Iterator[Schedule]:
     for name, cluster in plan.clusters.items():
         queues = [
-            each for top in plan.queues_of(name) if not top.parent for each in _tree(plan, top)
+            queue for top in plan.queues_of(name) if not top.parent for queue in _tree(plan, top)
         ]
         charts = list(_charts(plan, cluster, queues))
         drawn = {quota.queue.name for chart in charts for quota in chart.quotas}
-        others = [each.name for each in queues if each.name not in drawn]
-        yield Schedule(cluster, sorted(_day(cluster), key=lambda each: each.start), charts, others)
+        others = [member.name for member in queues if member.name not in drawn]
+        yield Schedule(
+            cluster, sorted(_day(cluster), key=lambda stretch: stretch.start), charts, others
+        )
 
 
 def _tree(plan: Plan, queue: Queue) -> Iterator[Queue]:
@@ -70,13 +72,15 @@ def _day(cluster: Cluster) -> Iterator[Stretch]:
 
 
 def _charts(plan: Plan, cluster: Cluster, queues: list[Queue]) -> Iterator[Chart]:
-    """One for each resource that some queue has a quota of, GPUs first."""
-    painted = colours(each.name for each in queues)
+    """Makes a chart for each resource that some queue has a quota of, GPUs first."""
+    painted = colours(member.name for member in queues)
     capacity = capacity_of(cluster, plan.nodes, cluster.offers)
     windows = list(cluster.spec.windows) or [ALWAYS]
-    named = {key for q in queues for each in (q.limit, *q.deserved.values()) for key in each}
+    named = {key for q in queues for amounts in (q.limit, *q.deserved.values()) for key in amounts}
     has_day = False
-    for resource in sorted(named, key=lambda each: (each in (CPU, MEMORY), GPU not in each, each)):
+    for resource in sorted(
+        named, key=lambda resource: (resource in (CPU, MEMORY), GPU not in resource, resource)
+    ):
         every = (
             Quota(
                 queue,
@@ -87,16 +91,20 @@ def _charts(plan: Plan, cluster: Cluster, queues: list[Queue]) -> Iterator[Chart
             )
             for queue in queues
         )
-        quotas = [each for each in every if each.limit is not None or any(each.shares.values())]
-        changes = any(len(set(each.shares.values())) > 1 for each in quotas)
-        stacked = [
-            each
-            for each in quotas
-            if any(each.shares.values()) and not plan.children_of(each.queue)
+        quotas = [
+            amounts
+            for amounts in every
+            if amounts.limit is not None or any(amounts.shares.values())
         ]
-        totals = (sum(each.shares[window] for each in stacked) for window in windows)
+        changes = any(len(set(quota.shares.values())) > 1 for quota in quotas)
+        stacked = [
+            quota
+            for quota in quotas
+            if any(quota.shares.values()) and not plan.children_of(quota.queue)
+        ]
+        totals = (sum(member.shares[window] for member in stacked) for window in windows)
         have = capacity.get(resource, 0)
-        largest = (max(each.limit or 0, *each.shares.values()) for each in quotas)
+        largest = (max(quota.limit or 0, *quota.shares.values()) for quota in quotas)
         if quotas:
             scale = max(1, *totals, *([have] if have else largest))
             yield Chart(resource, have, scale, quotas, stacked if changes and not has_day else [])

@@ -10,13 +10,13 @@ from hetero_iac.review.report.colours import colours
 from hetero_iac.spec.nodes import Rack
 from hetero_iac.values.names import expand_names, natural_order
 
-_MOST_UNFOLDED = 18
+_MAX_UNFOLDED = 18
 
 
 class Mounted(NamedTuple):
     name: str
     kind: str
-    """Its node group, or `switch`."""
+    """The kind is the device's node group, or `switch`."""
     colour: str
     state: str
     units: int | None
@@ -28,7 +28,7 @@ class Elevation(NamedTuple):
     limits: Rack
     switches: list[Mounted]
     nodes: list[Mounted]
-    """Both from the top down."""
+    """The switches and the nodes are each listed from the top down."""
 
     @property
     def devices(self) -> list[Mounted]:
@@ -36,20 +36,20 @@ class Elevation(NamedTuple):
 
     @property
     def units(self) -> int:
-        return sum(each.units or 0 for each in self.devices)
+        return sum(device.units or 0 for device in self.devices)
 
     @property
     def power(self) -> int:
-        return sum(each.power or 0 for each in self.devices)
+        return sum(device.power or 0 for device in self.devices)
 
     @property
     def height(self) -> int:
         """A device of unknown height is drawn as 1U."""
-        return max(self.limits.units or 1, sum(each.units or 1 for each in self.devices))
+        return max(self.limits.units or 1, sum(device.units or 1 for device in self.devices))
 
 
 def elevations(plan: Plan) -> list[list[Elevation]]:
-    """Each on its own or, if there are many, like ones together."""
+    """Draws each rack by itself or, if there are many, alike racks once."""
     limits = {name: rack for key, rack in plan.spec.racks.items() for name in expand_names(key)}
     painted = colours(plan.spec.nodes)
 
@@ -67,9 +67,9 @@ def elevations(plan: Plan) -> list[list[Elevation]]:
         rack = Elevation(
             name,
             limits.get(name) or Rack(),
-            [mounted(each) for each in held if isinstance(each, Switch)],
-            [mounted(each) for each in reversed(held) if isinstance(each, Node)],
+            [mounted(device) for device in held if isinstance(device, Switch)],
+            [mounted(device) for device in reversed(held) if isinstance(device, Node)],
         )
-        look = (rack.limits.units, rack.limits.power, *(each[1:] for each in rack.devices))
-        alike[look if len(racks) > _MOST_UNFOLDED else name].append(rack)
+        look = (rack.limits.units, rack.limits.power, *(device[1:] for device in rack.devices))
+        alike[look if len(racks) > _MAX_UNFOLDED else name].append(rack)
     return list(alike.values())

@@ -56,7 +56,7 @@ def what_if(plan: Plan, targets: Sequence[str]) -> Losses:
         failed=_in_order(failed),
         already_failed=_in_order(n for n, d in plan.devices.items() if d.state is State.FAILED),
         isolated=_in_order(outage.isolated),
-        stranded=[each.name for each in recovery.stopped if not each.fits_on],
+        stranded=[desktop.name for desktop in recovery.stopped if not desktop.fits_on],
         fabrics=list(fabric_losses(outage)),
         desktops=recovery.stopped,
         restarted=_in_order(recovery.restarted),
@@ -65,7 +65,7 @@ def what_if(plan: Plan, targets: Sequence[str]) -> Losses:
         guarantees=list(compute.broken_guarantees(outage)),
         workloads=list(compute.stuck_workloads(outage)),
         domains=list(compute.degraded_domains(outage)),
-        services=[each for each in _services(outage) if each.lost],
+        services=[service for service in _services(outage) if service.lost],
     )
 
 
@@ -74,14 +74,16 @@ def _services(outage: Outage) -> Iterator[Service]:
         gone = outage.down.union(outage.reach[fabric].isolated if fabric else ())
         return Service(name, [h for h in hosts if h in gone], [h for h in hosts if h not in gone])
 
-    for name, network in outage.plan.fabrics.items():
-        yield service(f"subnet manager of {name}", network.spec.subnet_managers, name)
+    for name, planned in outage.plan.fabrics.items():
+        yield service(f"subnet manager of {name}", planned.spec.subnet_managers, name)
     for name, cluster in outage.plan.clusters.items():
         if cluster.spec.controller:  # reached over the management network
             yield service(f"controller of {name}", [cluster.spec.controller])
     for name, profile in outage.plan.profiles.items():
         for fabric in sorted(profile.addresses):
-            hosts = {each.host for each in profile.portals if each.host and each.fabric == fabric}
+            hosts = {
+                portal.host for portal in profile.portals if portal.host and portal.fabric == fabric
+            }
             yield service(f"NVMe target of {name}", _in_order(hosts), fabric)
 
 

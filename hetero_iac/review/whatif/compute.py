@@ -33,7 +33,7 @@ class BrokenGuarantee:
 
 @dataclass(frozen=True)
 class StuckWorkload:
-    """One that no longer fits its queue's nodes, even with those to itself."""
+    """A workload that no longer fits its queue's nodes, even with those to itself."""
 
     name: str
     queue: str
@@ -54,7 +54,7 @@ def resources_lost(outage: Outage) -> Iterator[ResourceLoss]:
         planned = summed(cluster.offers.values())
         for resource, left in capacity_of(cluster, outage.remains.nodes, cluster.offers).items():
             if left < planned[resource]:
-                amounts = (amount_text(resource, each) for each in (left, planned[resource]))
+                amounts = (amount_text(resource, amount) for amount in (left, planned[resource]))
                 yield ResourceLoss(name, resource, *amounts)
 
 
@@ -63,7 +63,7 @@ def broken_guarantees(outage: Outage) -> Iterator[BrokenGuarantee]:
     for name, cluster in plan.clusters.items():
         guarantees = {queue.name: queue.guarantee for queue in plan.queues_of(name)}
         for resource, starved, wanted, have in shortages(plan, cluster, guarantees):
-            amounts = (amount_text(resource, each) for each in (wanted, have))
+            amounts = (amount_text(resource, amount) for amount in (wanted, have))
             yield BrokenGuarantee(name, [queue.name for queue in starved], resource, *amounts)
 
 
@@ -81,7 +81,10 @@ def degraded_domains(outage: Outage) -> Iterator[DegradedDomain]:
     """NVLink does not pass through a fabric, so only a node that is down leaves its domain."""
     nodes = outage.plan.nodes
     for name, domain in outage.plan.domains.items():
-        gpus = {host: sum(each.total for each in nodes[host].gpus) for host in domain.hosts}
+        gpus = {
+            host: sum(gpus_of_model.total for gpus_of_model in nodes[host].gpus)
+            for host in domain.hosts
+        }
         if lost := [host for host in domain.hosts if host in outage.down]:
             total = sum(gpus.values())
             yield DegradedDomain(name, lost, total - sum(gpus[host] for host in lost), total)

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from networkx.utils import UnionFind
 
-from hetero_iac.plan.desktops.bounds import may_fit, most_that_fit
+from hetero_iac.plan.desktops.bounds import largest_that_fits, may_fit
 from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, hosts_by_disk_store
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.desktops.seating import Unit, seat_all
@@ -62,7 +62,7 @@ class Recovery:
         self._desktops = {desktop.name: desktop for desktop in plan.desktops}
         stopped = [desktop for desktop in plan.desktops if desktop.host in self._down]
         self._movable: dict[str, list[Desktop]] = defaultdict(list)
-        for desktop in (each for each in stopped if not self._obstacle(each)):
+        for desktop in (desktop for desktop in stopped if not self._obstacle(desktop)):
             self._movable[desktop.pool].append(desktop)
 
         self.restarted: list[str] = []
@@ -72,16 +72,16 @@ class Recovery:
         hosts = {name: host for pool in self._movable for name, host in self._new_hosts(pool)}
         self.stopped = [
             Stopped(
-                each.name,
-                each.pool,
-                each.host,
-                hosts.get(each.name),
-                None if each.name in hosts else self._obstacle(each) or Obstacle.NO_ROOM,
+                desktop.name,
+                desktop.pool,
+                desktop.host,
+                hosts.get(desktop.name),
+                None if desktop.name in hosts else self._obstacle(desktop) or Obstacle.NO_ROOM,
             )
-            for each in stopped
+            for desktop in stopped
         ]
-        left = Counter(each.pool for each in plan.desktops)
-        left.subtract(each.pool for each in self.stopped if each.obstacle)
+        left = Counter(desktop.pool for desktop in plan.desktops)
+        left.subtract(desktop.pool for desktop in self.stopped if desktop.obstacle)
         self.pools = [
             PoolLoss(name, running, pool.running)
             for name, pool in plan.pools.items()
@@ -89,7 +89,7 @@ class Recovery:
         ]
 
     def _obstacle(self, desktop: Desktop) -> Obstacle | None:
-        """What ties it to its host."""
+        """Says what ties a desktop to its host, if anything does."""
         hypervisor = self._plan.nodes[desktop.host].hypervisor
         if desktop.spec.persistent and not (hypervisor and hypervisor.storage.shared):
             return Obstacle.LOCAL_DISK
@@ -97,7 +97,7 @@ class Recovery:
         return Obstacle.PINNED if pin and pin.host else None
 
     def _allowed(self, desktop: Desktop) -> frozenset[str] | None:
-        """The working hosts that its pin and its disk allow. None if any does."""
+        """Gives the working hosts that a desktop's pin and disk allow, or None if any does."""
         if self._obstacle(desktop):
             return frozenset({desktop.host})
         if not desktop.spec.persistent:
@@ -129,22 +129,24 @@ class Recovery:
             yield Unit(name, demand, None, self._allowed(desktop))
 
     def _reseat(self, pools: list[PoolPlan]) -> None:
-        """As the planner would; if not all fit, as many as do beside the running ones."""
+        """Seats the pools as the planner would, or else as many as fit beside those running."""
         units = [unit for pool in pools for unit in self._units(pool)]
         hosts = sorted({host for pool in pools for host in self._demands[pool.name].options})
-        rooms = {host: HostCapacity.of(self._plan.nodes[host]) for host in hosts}
-        seats = seat_all(rooms, units, self._closed) or self._as_many_as_fit(rooms, units)
+        capacities = {host: HostCapacity.of(self._plan.nodes[host]) for host in hosts}
+        seats = seat_all(capacities, units, self._closed) or self._as_many_as_fit(capacities, units)
         self._seats |= {pool.name: {} for pool in pools}
         for unit in (unit for unit in units if unit.name in seats):
             seat = self._seats[unit.demand.pool][unit.name] = seats[unit.name]
             if unit.locked and unit.locked != seat and not unit.demand.takes_turns:
                 self.restarted.append(unit.name)
 
-    def _as_many_as_fit(self, rooms: dict[str, HostCapacity], units: list[Unit]) -> dict[str, Seat]:
+    def _as_many_as_fit(
+        self, capacities: dict[str, HostCapacity], units: list[Unit]
+    ) -> dict[str, Seat]:
         seats, waiting = {}, defaultdict(list)
         for unit in units:
             if unit.locked:
-                rooms[unit.locked.host].take(unit.demand, unit.locked)
+                capacities[unit.locked.host].take(unit.demand, unit.locked)
                 seats[unit.name] = unit.locked
             else:
                 waiting[unit.demand, unit.bound_to].append(unit.name)
@@ -154,9 +156,9 @@ class Recovery:
             usable = (demand.options.keys() if hosts is None else set(hosts)) - self._closed
             names = waiting[demand, hosts]
             whole = replace(demand, options={h: demand.options[h] for h in sorted(usable)})
-            if most := _most_beside(rooms, list(accepted), whole, len(names)):
+            if most := _largest_beside(capacities, list(accepted), whole, len(names)):
                 accepted[replace(whole, count=most)] = names
-        for demand, found in (pack(rooms, list(accepted)) or {}).items():
+        for demand, found in (pack(capacities, list(accepted)) or {}).items():
             seats |= zip(accepted[demand], found, strict=False)
         return seats
 
@@ -165,23 +167,23 @@ class Recovery:
         if not self._demands[pool].takes_turns:
             yield from ((d.name, seats[d.name].host) for d in movable if d.name in seats)
             return
-        room = Counter(seat.host for seat in seats.values() if seat.host not in self._closed)
+        capacity = Counter(seat.host for seat in seats.values() if seat.host not in self._closed)
         load = Counter(
-            d.host for host in room for d in self._plan.desktops_on(host) if d.pool == pool
+            d.host for host in capacity for d in self._plan.desktops_on(host) if d.pool == pool
         )
         for desktop in movable:
             allowed = self._allowed(desktop)
-            if hosts := [host for host in room if allowed is None or host in allowed]:
-                host = min(hosts, key=lambda each: load[each] / room[each])
+            if hosts := [host for host in capacity if allowed is None or host in allowed]:
+                host = min(hosts, key=lambda candidate: load[candidate] / capacity[candidate])
                 load[host] += 1
                 yield desktop.name, host
 
 
-def _most_beside(
-    rooms: dict[str, HostCapacity], others: list[Demand], demand: Demand, most: int
+def _largest_beside(
+    capacities: dict[str, HostCapacity], others: list[Demand], demand: Demand, most: int
 ) -> int:
-    return most_that_fit(
+    return largest_that_fits(
         most,
-        lambda count: may_fit(rooms, [*others, replace(demand, count=count)]),
-        lambda count: pack(rooms, [*others, replace(demand, count=count)]) is not None,
+        lambda count: may_fit(capacities, [*others, replace(demand, count=count)]),
+        lambda count: pack(capacities, [*others, replace(demand, count=count)]) is not None,
     )

@@ -11,7 +11,7 @@ from hetero_iac.values.names import natural_order
 
 @dataclass(frozen=True)
 class Bandwidth:
-    """Of all the links from one tier to the next above."""
+    """The bandwidth of all the links from one tier to the next above."""
 
     above: Role
     left_gbps: int
@@ -27,7 +27,7 @@ class Narrowed:
     left_gbps: int
     planned_gbps: int
     oversubscription: float | None
-    """Of switches that have an uplink left: their working links below, over those above."""
+    """For switches with an uplink left, this is their working bandwidth below over that above."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,16 @@ class FabricLoss:
     name: str
     isolated: list[str]
     parts: list[list[str]]
-    """Empty unless it has fallen into several."""
+    """The parts are listed only if the fabric has fallen into several."""
     apart: list[tuple[list[str], list[str]]]
     bandwidth: list[Bandwidth]
     narrowed: list[Narrowed]
-    """The worst first."""
+    """The devices that have lost the most come first."""
     external_peers_lost: list[str]
 
 
 def fabric_losses(outage: Outage) -> Iterator[FabricLoss]:
-    for name, network in outage.plan.fabrics.items():
+    for name, fabric in outage.plan.fabrics.items():
         widths = list(_widths(outage, name))
         totals: dict[Role, tuple[int, int]] = {}
         alike = defaultdict(list)
@@ -57,7 +57,7 @@ def fabric_losses(outage: Outage) -> Iterator[FabricLoss]:
             Narrowed(role, sorted(names, key=natural_order), left, planned, ratio)
             for (role, left, planned, ratio), names in alike.items()
         ]
-        narrowed.sort(key=lambda each: each.left_gbps / each.planned_gbps)
+        narrowed.sort(key=lambda devices: devices.left_gbps / devices.planned_gbps)
         members = {device for _, device, _, _ in widths}
         members.update(link.a.device for link in outage.plan.links if link.fabric == name)
         if members.isdisjoint(outage.down):
@@ -70,7 +70,7 @@ def fabric_losses(outage: Outage) -> Iterator[FabricLoss]:
             reach.apart,
             [Bandwidth(role, *sums) for role, sums in totals.items() if sums[1]],
             narrowed,
-            [peer.name for peer in network.peers if peer.end.device in outage.down],
+            [peer.name for peer in fabric.peers if peer.end.device in outage.down],
         )
 
 

@@ -46,7 +46,7 @@ def _hint(plan: Plan, name: str, racks: Collection[str]) -> str:
         return f"did you mean {quoted(_RACK + name)}?"
     if group := plan.spec.nodes.get(name) or plan.domains.get(name):
         return f"did you mean its hosts, {quoted(folded_names(group.hosts))}?"
-    if host := next((each.host for each in plan.desktops if each.name == name), None):
+    if host := next((desktop.host for desktop in plan.desktops if desktop.name == name), None):
         return f"that is a desktop: did you mean its host, {quoted(host)}?"
     return _suggestion(name, plan.devices) or "the spec has none"
 
@@ -54,5 +54,5 @@ def _hint(plan: Plan, name: str, racks: Collection[str]) -> str:
 def _suggestion(name: str, known: Collection[str]) -> str | None:
     """Only so many names are compared, so those that start like it come first."""
     start = name.lower()[:-2]
-    alike = sorted(known, key=lambda each: not each.lower().startswith(start))
+    alike = sorted(known, key=lambda choice: not choice.lower().startswith(start))
     return did_you_mean(name, alike)

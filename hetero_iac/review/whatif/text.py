@@ -10,7 +10,7 @@ from hetero_iac.review.whatif.desktops import Obstacle, Stopped
 from hetero_iac.review.whatif.fabrics import FabricLoss
 from hetero_iac.values.names import folded_names, natural_order
 
-_MOST_LINES = 6
+_MAX_LINES = 6
 _LINKS = {Role.NODE: "host links", Role.LEAF: "leaf uplinks", Role.SPINE: "spine uplinks"}
 _OBSTACLES = {
     Obstacle.LOCAL_DISK: "with the disk on the lost host",
@@ -21,7 +21,7 @@ _OBSTACLES = {
 
 def as_text(losses: Losses, heading: Callable[[str], str] = str) -> str:
     sections = {
-        **{f"Fabric {each.name}": _fabric(each) for each in losses.fabrics},
+        **{f"Fabric {fabric.name}": _fabric(fabric) for fabric in losses.fabrics},
         "Desktops": _desktops(losses),
         "Schedulers": _schedulers(losses),
         "NVLink domains": (
@@ -29,9 +29,9 @@ def as_text(losses: Losses, heading: Callable[[str], str] = str) -> str:
             for d in losses.domains
         ),
         "Services": (
-            f"the {each.name} is lost on {_names(each.lost)}; "
-            + (f"left: {_names(each.left)}" if each.left else "none is left")
-            for each in losses.services
+            f"the {service.name} is lost on {_names(service.lost)}; "
+            + (f"left: {_names(service.left)}" if service.left else "none is left")
+            for service in losses.services
         ),
     }
     title = f"Without {_names(losses.failed) or 'anything: nothing stands in the rack'}"
@@ -59,15 +59,19 @@ def _fabric(loss: FabricLoss) -> Iterator[str]:
     yield from _few([f"no route between {_names(a)} and {_names(b)}" for a, b in loss.apart])
     if not (loss.isolated or loss.parts or loss.apart):
         yield "all working nodes still reach each other"
-    for each in loss.bandwidth:
-        if each.left_gbps < each.planned_gbps:
-            yield f"{_LINKS[each.above]}: {_left(each.left_gbps, each.planned_gbps)}"
+    for tier in loss.bandwidth:
+        if tier.left_gbps < tier.planned_gbps:
+            yield f"{_LINKS[tier.above]}: {_left(tier.left_gbps, tier.planned_gbps)}"
     yield from _few(
         [
-            f"{_names(each.names)}: {_left(each.left_gbps, each.planned_gbps)}"
-            + (" on each" if len(each.names) > 1 else "")
-            + (f", oversubscribed {ratio:g}:1" if (ratio := each.oversubscription or 0) > 1 else "")
-            for each in loss.narrowed
+            f"{_names(devices.names)}: {_left(devices.left_gbps, devices.planned_gbps)}"
+            + (" on each" if len(devices.names) > 1 else "")
+            + (
+                f", oversubscribed {ratio:g}:1"
+                if (ratio := devices.oversubscription or 0) > 1
+                else ""
+            )
+            for devices in loss.narrowed
         ]
     )
     if loss.external_peers_lost:
@@ -80,19 +84,22 @@ def _desktops(losses: Losses) -> Iterator[str]:
         pools[desktop.pool][desktop.obstacle].append(desktop)
     for pool, fates in pools.items():
         for obstacle, desktops in fates.items():
-            hosts = _names({each.fits_on for each in desktops if each.fits_on})
+            hosts = _names({desktop.fits_on for desktop in desktops if desktop.fits_on})
             fate = f"stranded, {_OBSTACLES[obstacle]}" if obstacle else f"stopped, fitting {hosts}"
-            yield f"{pool}: {len(desktops):,} {fate}: {_names(each.name for each in desktops)}"
+            names = _names(desktop.name for desktop in desktops)
+            yield f"{pool}: {len(desktops):,} {fate}: {names}"
     if losses.restarted:
         yield f"to make room, these must restart in other places: {_names(losses.restarted)}"
-    for each in losses.pools:
-        yield f"{each.name} can then run {each.running_left:,} at once, not {each.running:,}"
+    for loss in losses.pools:
+        yield f"{loss.name} can then run {loss.running_left:,} at once, not {loss.running:,}"
 
 
 def _schedulers(losses: Losses) -> Iterator[str]:
     left = defaultdict(list)
-    for each in losses.resources:
-        left[each.scheduler].append(f"{each.left} of {each.planned} {each.resource}")
+    for resource in losses.resources:
+        left[resource.scheduler].append(
+            f"{resource.left} of {resource.planned} {resource.resource}"
+        )
     for scheduler, amounts in left.items():
         yield f"{scheduler} has {listed(amounts, most=12)} left"
     for broken in losses.guarantees:
@@ -114,6 +121,6 @@ def _names(names: Iterable[str]) -> str:
 
 
 def _few(lines: Sequence[str]) -> Iterator[str]:
-    yield from lines[:_MOST_LINES]
-    if len(lines) > _MOST_LINES:
-        yield f"and {len(lines) - _MOST_LINES:,} more like these, which `--format json` lists"
+    yield from lines[:_MAX_LINES]
+    if len(lines) > _MAX_LINES:
+        yield f"and {len(lines) - _MAX_LINES:,} more like these, which `--format json` lists"

@@ -34,7 +34,7 @@ def not_a_hypervisor(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 @rule(Severity.ERROR)
 def hypervisor_size_unknown(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """Desktops cannot be placed on a host whose cores and memory are not stated."""
+    """A hypervisor's cores or memory are not stated, so desktops cannot be placed on it."""
     for node in plan.nodes.values():
         missing = [f"`{key}`" for key in ("cores", "memory") if not getattr(node, key)]
         if node.hypervisor and missing and (node.model or not plan.spec.nodes[node.group].model):
@@ -66,13 +66,13 @@ def hypervisor_cannot_express(plan: Plan, topology: Topology) -> Iterator[Findin
     for node in plan.nodes.values():
         if node.hypervisor and node.contacted:
             yield from (
-                Finding(*each) for each in backend(node.hypervisor.kind).refusals(plan, node)
+                Finding(*refusal) for refusal in backend(node.hypervisor.kind).refusals(plan, node)
             )
 
 
 @rule(Severity.ERROR)
 def invalid_bridge(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """On KVM a bridge is a Linux interface, with the limits on such names."""
+    """A pool's bridge has a name that Linux does not allow for an interface."""
     for name, pool in plan.spec.desktop_pools.items():
         kinds = {hypervisor.kind for _, hypervisor in _hypervisors(plan, pool.nodes)}
         if pool.network and any(hypervisor_platform(kind).runs_linux for kind in kinds):
@@ -89,9 +89,9 @@ def mixed_sizes_not_possible(plan: Plan, topology: Topology) -> Iterator[Finding
         if not node.hypervisor or not node.hypervisor.mixed_sizes:
             continue
         origin = ("nodes", node.group, "hypervisor", "mixed_sizes")
-        able = [each for each in node.gpus if each.model.vgpu and each.model.vgpu.mixed_sizes]
+        able = [gpus for gpus in node.gpus if gpus.model.vgpu and gpus.model.vgpu.mixed_sizes]
         if node.gpus and not able:
-            boards = listed(each.model.name for each in node.gpus)
+            boards = listed(gpus.model.name for gpus in node.gpus)
             message = f"the catalog has no mixed-size mode for the {boards}"
             yield Finding(origin, message, "remove it")
         for gpus in able:
@@ -151,5 +151,5 @@ def _numbers(version: str) -> list[int]:
 
 
 def _is_newer(guest: str, host: str) -> bool:
-    """By branch, since one release's host, Linux and Windows drivers differ below that."""
+    """Compares by branch, since one release's host, Linux and Windows drivers differ within it."""
     return _numbers(guest)[0] // 5 > _numbers(host)[0] // 5

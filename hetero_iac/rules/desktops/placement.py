@@ -162,7 +162,9 @@ def host_not_drained(plan: Plan, topology: Topology) -> Iterator[Finding]:
 def spare_host_without_disks(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A spare host has room for a persistent desktop, but not its disk, if that is local."""
     for name, pool in plan.spec.desktop_pools.items():
-        for group in (plan.spec.nodes.get(each) for each in pool.nodes if pool.persistent):
+        for group in (
+            plan.spec.nodes.get(group_name) for group_name in pool.nodes if pool.persistent
+        ):
             hypervisor = group and group.hypervisor
             if hypervisor and hypervisor.spare_hosts and not hypervisor.storage.shared:
                 message = (
@@ -175,7 +177,10 @@ def spare_host_without_disks(plan: Plan, topology: Topology) -> Iterator[Finding
 
 @rule(Severity.WARNING)
 def desktop_larger_than_host(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """Overcommitting lets many desktops share a host, but gives none more than the host has."""
+    """One desktop has more vCPUs or memory than a whole host.
+
+    Overcommitting lets many desktops share a host, but gives none more than the host has.
+    """
     for name, pool in plan.pools.items():
         for node in (plan.nodes[host] for host in {seat.host for seat in pool.seats.values()}):
             for key, have in (("vcpus", node.cores), ("memory", node.memory)):
@@ -193,7 +198,7 @@ def seats_out_of_reach(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if not pool.spec.concurrent:
             continue
         seats = Counter(seat.host for seat in pool.seats.values())
-        idle = seats - Counter(each.host for each in plan.desktops if each.pool == name)
+        idle = seats - Counter(desktop.host for desktop in plan.desktops if desktop.pool == name)
         if idle:
             yield Finding(
                 ("desktop_pools", name, "concurrent"),

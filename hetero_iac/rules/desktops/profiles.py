@@ -19,7 +19,7 @@ from hetero_iac.spec.desktops import Monitors, VgpuProfile, Workload
 @rule(Severity.ERROR)
 def vgpu_type_not_on_board(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A profile names a vGPU type that no board has, or none that a pool's hosts have."""
-    unserved = {each.pool: each for each in plan.shortfalls_of(shortfalls.NoGpuServes)}
+    unserved = {short.pool: short for short in plan.shortfalls_of(shortfalls.NoGpuServes)}
     for name, pool in plan.spec.desktop_pools.items():
         profile = plan.spec.vgpu_profiles.get(pool.profile or "")
         if not profile or not profile.type:
@@ -46,8 +46,8 @@ def vgpu_type_not_on_board(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 def _board_with(plan: Plan, type_name: str) -> str | None:
-    shelf = ModelCatalog("gpus", GpuModel, plan.spec.catalog.gpus)
-    boards = filter(None, map(shelf.get, shelf))
+    catalog = ModelCatalog("gpus", GpuModel, plan.spec.catalog.gpus)
+    boards = filter(None, map(catalog.get, catalog))
     return next(
         (b.name for b in boards if any(t.is_called(type_name) for t in vgpu_types(b))), None
     )
@@ -62,7 +62,7 @@ def no_gpu_serves_pool(plan: Plan, topology: Topology) -> Iterator[Finding]:
         pool = plan.spec.desktop_pools[short.pool]
         groups = (plan.spec.nodes.get(name) for name in pool.nodes)
         platforms = [hypervisor_platform(g.hypervisor.kind) for g in groups if g and g.hypervisor]
-        if short.mode and any(short.mode not in each.modes for each in platforms):
+        if short.mode and any(short.mode not in platform.modes for platform in platforms):
             continue  # `mode-not-supported` has the cause
         if not pool.profile:
             have = f"only the {listed(b.name for b in short.boards)}" if short.boards else "no GPUs"
@@ -144,7 +144,7 @@ def displays_exceed_profile(plan: Plan, topology: Topology) -> Iterator[Finding]
                 continue
             size = "x".join(map(str, monitors.resolution))
             fewer = (monitors.model_copy(update={"count": n}) for n in range(monitors.count, 0, -1))
-            most = next((each.count for each in fewer if drives(limits, each)), 0)
+            most = next((displays.count for displays in fewer if drives(limits, displays)), 0)
             limit = f"{most}" if most else f"nothing above {'x'.join(map(str, limits.resolution))}"
             yield Finding(
                 ("desktop_pools", name, "displays", "count" if most else "resolution"),

@@ -41,15 +41,15 @@ def arm_feature_in_nic_mode(plan: Plan, topology: Topology) -> Iterator[Finding]
 
 
 def _arm_features(spec: DpuProfile) -> Iterator[str]:
-    network, alerts = spec.network, spec.alerts
+    fabric, alerts = spec.network, spec.alerts
     asked = {
         "hugepages": spec.hugepages,
         "image": spec.image,
-        "network.hw_offload": network.hw_offload,
-        "network.max_idle": network.max_idle,
-        "network.flow_limit": network.flow_limit,
-        "network.rate_limit": network.rate_limit,
-        "network.vf_rate_limit": network.vf_rate_limit,
+        "network.hw_offload": fabric.hw_offload,
+        "network.max_idle": fabric.max_idle,
+        "network.flow_limit": fabric.flow_limit,
+        "network.rate_limit": fabric.rate_limit,
+        "network.vf_rate_limit": fabric.vf_rate_limit,
         "storage.nvme_of.initiator": spec.storage.snap,
         "storage.compression": spec.storage.compression,
         "storage.erasure_coding": spec.storage.erasure_coding,
@@ -77,7 +77,7 @@ def dpu_on_infiniband(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def card_too_small(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """One card is of another model than its profile's, with too few ports or too slow ones."""
-    for dpu in (each for each in plan.dpus.values() if "model" in each.pins):
+    for dpu in (card for card in plan.dpus.values() if "model" in card.pins):
         links, model = plan.links_of(dpu.name), dpu.model
         speed = max((link.speed for link in links), default=0)
         if len(links) > model.ports or speed > model.speed:
@@ -92,7 +92,7 @@ def card_too_small(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR, waivable=True)
 def hugepages_starve_the_card(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Huge pages leave the card's OS under 6 GiB. With too little, it no longer boots."""
-    models = {(each.name, each.model.name): each.model for each in plan.profiles.values()}
+    models = {(other.name, other.model.name): other.model for other in plan.profiles.values()}
     models |= {(dpu.profile, dpu.model.name): dpu.model for dpu in plan.dpus.values()}
     for (name, _), model in models.items():
         profile = plan.profiles[name]
@@ -114,7 +114,9 @@ def card_without_crypto(plan: Plan, topology: Topology) -> Iterator[Finding]:
     for profile in plan.profiles.values():
         spec = profile.spec
         cards = (dpu.model for dpu in plan.dpus.values() if dpu.profile == profile.name)
-        lacking = sorted({each.name for each in (profile.model, *cards) if not each.crypto})
+        lacking = sorted(
+            {card_model.name for card_model in (profile.model, *cards) if not card_model.crypto}
+        )
         if spec.crypto is False or (spec.crypto is None and lacking):
             for key in ("ipsec", "tls"):
                 if getattr(spec.security, key):
@@ -132,7 +134,7 @@ def image_cannot_be_installed(plan: Plan, topology: Topology) -> Iterator[Findin
             continue
         origin, host = (*profile.origin, "image"), plan.nodes[dpu.host]
         if dpu.model.generation not in image.generation:
-            built_for = listed(f"BlueField-{each}" for each in image.generation)
+            built_for = listed(f"BlueField-{generation}" for generation in image.generation)
             message = f"this image is for {built_for}, and a {dpu.model.name} is not one"
             yield Finding((*origin, "generation"), message)
         elif not host.is_managed_linux:

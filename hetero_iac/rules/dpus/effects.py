@@ -49,27 +49,27 @@ def dpu_setting_has_no_effect(plan: Plan, topology: Topology) -> Iterator[Findin
 
 
 def _idle_settings(plan: Plan, profile: Profile) -> Iterator[tuple[str, str]]:
-    spec, network, alerts = profile.spec, profile.spec.network, profile.spec.alerts
+    spec, planned, alerts = profile.spec, profile.spec.network, profile.spec.alerts
     for name in _fabrics(plan, profile):
         fabric = plan.spec.fabrics[name]
         for key in ("rate_limit", "vf_rate_limit"):
-            if (getattr(network, key) or 0) > fabric.speed * 10**6:
+            if (getattr(planned, key) or 0) > fabric.speed * 10**6:
                 yield f"network.{key}", f"a port on {name} runs at {fabric.speed}G"
-        if network.dcqcn.model_fields_set and fabric.transport is not Transport.ROCE:
+        if planned.dcqcn.model_fields_set and fabric.transport is not Transport.ROCE:
             yield "network.dcqcn", f"{name} is not RoCE"
         if spec.security.tls and fabric.transport is Transport.INFINIBAND:
             yield "security.tls", f"{name} is InfiniBand"
-    if (alerts.offloaded_flows or 0) >= (most := network.flow_limit or DEFAULT_FLOW_LIMIT):
+    if (alerts.offloaded_flows or 0) >= (most := planned.flow_limit or DEFAULT_FLOW_LIMIT):
         yield "alerts.offloaded_flows", f"the card holds at most {most:,} flows"
     if (alerts.temperature or 0) >= _SHUTS_DOWN_AT:
         yield "alerts.temperature", f"a BlueField-2 shuts down at {_SHUTS_DOWN_AT} C"
     on_the_host = {
-        "network.vfs": network.vfs,
+        "network.vfs": planned.vfs,
         "security.tls": spec.security.tls,
         "storage.nvme_of": spec.storage.nvme_of and not spec.storage.snap,
     }
     hosts = clients_of(plan, profile)
-    for group in sorted({each.group for each in hosts if not each.is_managed_linux}):
+    for group in sorted({host.group for host in hosts if not host.is_managed_linux}):
         reason = f"it is set on the host, and {quoted(group)} has hosts that are not managed Linux"
         yield from ((key, reason) for key, asked in on_the_host.items() if asked)
 

@@ -28,7 +28,7 @@ class _Need(NamedTuple):
 
 
 _Needs = dict[_Need, set[int]]
-"""With the addresses that it comes from."""
+"""Each need maps to the addresses that its traffic comes from."""
 
 
 @rule(Severity.ERROR, waivable=True)
@@ -65,10 +65,10 @@ def _add_collectives(needs: _Needs, plan: Plan, teams: Iterable[set[str]], purpo
             fabrics = plan.nccl_fabrics(node)
             links[node.group] += (e for e in plan.links_of(node.name) if e.fabric in fabrics)
     for groups in teams:
-        for name, network in plan.fabrics.items():
+        for name, fabric in plan.fabrics.items():
             own = [link for group in groups for link in links[group] if link.fabric == name]
             several = len({link.nic.host for link in own if link.nic}) > 1
-            if several and network.spec.transport is Transport.ROCE:
+            if several and fabric.spec.transport is Transport.ROCE:
                 sources = {link.a_address for link in own if link.a_address is not None}
                 for profile in {link.nic.profile for link in own if link.nic} - {None}:
                     need = _Need(str(profile), f"RoCE {purpose}", Protocol.UDP, ROCE_PORT)
@@ -97,7 +97,7 @@ def _add_storage(needs: _Needs, plan: Plan, profile: Profile) -> None:
 
 def _encrypted_peers(profile: Profile) -> set[int]:
     addresses = profile.addresses.values() if profile.spec.security.ipsec else ()
-    return {address for each in addresses for address in each}
+    return {address for sources in addresses for address in sources}
 
 
 def _add_ipsec(needs: _Needs, profile: Profile) -> None:
@@ -115,8 +115,8 @@ def _blocked(plan: Plan, needs: _Needs) -> Iterator[Finding]:
         if refused := profile.refused(sorted(sources), need.protocol, need.port):
             hosts = {link.a_address: link.nic.host for link in plan.links if link.nic}
             senders = dict.fromkeys(
-                plan.nodes[hosts[each]].group if each in hosts else address_text(each)
-                for each in refused
+                plan.nodes[hosts[address]].group if address in hosts else address_text(address)
+                for address in refused
             )
             port = f", port: {need.port}" if need.port else ""
             yield Finding(

@@ -11,7 +11,7 @@ from hetero_iac.spec.fabric import Transport
 from hetero_iac.values.quantities import ratio_text
 
 _LEAST_GIGABITS_PER_GPU = 100
-_MOST_GPUS_WITHOUT_DPUS = 256
+_MAX_GPUS_WITHOUT_DPUS = 256
 
 
 @rule(Severity.WARNING)
@@ -22,7 +22,7 @@ def little_bandwidth_per_gpu(plan: Plan, topology: Topology) -> Iterator[Finding
     """
     for node, fabric, count in _gpu_groups(plan):
         total = plan.spec.fabrics[fabric].speed * sum(nic.fabric == fabric for nic in node.nics)
-        gpus = sum(each.total for each in node.gpus)
+        gpus = sum(gpus.total for gpus in node.gpus)
         if count > 1 and total < _LEAST_GIGABITS_PER_GPU * gpus:
             yield Finding(
                 ("nodes", node.group, "nics", fabric),
@@ -50,9 +50,9 @@ def large_roce_without_dpus(plan: Plan, topology: Topology) -> Iterator[Finding]
     bare = Counter[str]()
     for node, fabric, count in _gpu_groups(plan):
         if not any(nic.profile for nic in node.nics):
-            bare[fabric] += count * sum(each.total for each in node.gpus)
+            bare[fabric] += count * sum(gpus.total for gpus in node.gpus)
     for name, gpus in bare.items():
-        if gpus > _MOST_GPUS_WITHOUT_DPUS and plan.spec.fabrics[name].transport is Transport.ROCE:
+        if gpus > _MAX_GPUS_WITHOUT_DPUS and plan.spec.fabrics[name].transport is Transport.ROCE:
             message = f"{gpus:,} GPUs use RoCE on {name} without a DPU or SuperNIC"
             yield Finding(("fabrics", name, "transport"), message, "name a `dpu` in their `nics`")
 

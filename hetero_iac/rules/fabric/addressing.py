@@ -9,7 +9,7 @@ from hetero_iac.diagnostics import Origin, Severity, counted
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import Plan, Switch
 from hetero_iac.plan.topology import Topology
-from hetero_iac.rules.fabric.origins import is_listed, row_of, spot
+from hetero_iac.rules.fabric.origins import is_listed, port_label, row_of
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.values.network import LinkAddresses, address_text, span_of
 
@@ -82,8 +82,8 @@ def management_address_in_fabric(plan: Plan, topology: Topology) -> Iterator[Fin
         address = IPv4Address(device.address)
         if isinstance(device, Switch) and device.loopback == int(address):
             continue  # managed in band
-        for name, network in plan.fabrics.items():
-            for prefix in (prefix for prefix in network.routes if address in prefix):
+        for name, fabric in plan.fabrics.items():
+            for prefix in (prefix for prefix in fabric.routes if address in prefix):
                 message = f"{address} lies in {prefix}, which hosts route into {name}"
                 yield Finding(device.pins["address"], message, "keep the two networks apart")
 
@@ -134,7 +134,7 @@ def duplicate_asn(plan: Plan, topology: Topology) -> Iterator[Finding]:
     The spines of one pod may share one, and so may the cores of one fabric.
     """
     holders: dict[int, Switch] = {}
-    for switch in sorted(plan.switches.values(), key=lambda each: "asn" in each.pins):
+    for switch in sorted(plan.switches.values(), key=lambda switch: "asn" in switch.pins):
         if switch.asn is None or (first := holders.setdefault(switch.asn, switch)) is switch:
             continue
         if switch.asn_group is None or switch.asn_group != first.asn_group:
@@ -144,9 +144,9 @@ def duplicate_asn(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 "pin another",
                 related=first.pins.get("asn"),
             )
-    for network in plan.fabrics.values():
-        for peer in network.peers:
-            if (own := holders.get(peer.asn)) and own.fabric == network.name:
+    for fabric in plan.fabrics.values():
+        for peer in fabric.peers:
+            if (own := holders.get(peer.asn)) and own.fabric == fabric.name:
                 message = f"the external peer {peer.name} has the AS of {own.name}, {peer.asn}"
                 yield Finding((*peer.origin, "asn"), message, related=own.pins.get("asn"))
 
@@ -163,12 +163,12 @@ def _pinned_addresses(plan: Plan) -> Iterator[_Use]:
         row = row_of(plan, link)
         if link.addresses and (row.a_address or row.b_address):
             origin = (*link.origin, "a_address" if row.a_address else "b_address")
-            yield _Use(link.addresses.span, link.fabric, spot(link.a), origin, True)
-    for network in plan.fabrics.values():
-        for peer in network.peers:
+            yield _Use(link.addresses.span, link.fabric, port_label(link.a), origin, True)
+    for fabric in plan.fabrics.values():
+        for peer in fabric.peers:
             if peer.addresses:
                 origin = (*peer.origin, "address")
-                yield _Use(peer.addresses.span, network.name, spot(peer.end), origin, True)
+                yield _Use(peer.addresses.span, fabric.name, port_label(peer.end), origin, True)
     for switch in plan.switches.values():
         if switch.loopback and (pin := switch.pins.get("loopback")):
             loopback = range(switch.loopback, switch.loopback + 1)
@@ -179,7 +179,7 @@ def _allocated_addresses(plan: Plan) -> Iterator[_Use]:
     for link in plan.links:
         row = row_of(plan, link) if is_listed(link) else None
         if link.addresses and not (row and (row.a_address or row.b_address)):
-            yield _Use(link.addresses.span, link.fabric, spot(link.a), link.origin, False)
+            yield _Use(link.addresses.span, link.fabric, port_label(link.a), link.origin, False)
     for switch in plan.switches.values():
         if switch.loopback and "loopback" not in switch.pins:
             loopback = range(switch.loopback, switch.loopback + 1)

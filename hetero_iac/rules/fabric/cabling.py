@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Origin, Severity, listed, quoted
 from hetero_iac.plan import shortfalls
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.model import End, Plan, Switch
-from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.fabric.origins import (
     cell,
@@ -14,13 +14,14 @@ from hetero_iac.rules.fabric.origins import (
     length_key,
     length_origin,
     medium_of,
+    port_label,
     row_of,
-    spot,
 )
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.fabric import Fec, Medium
 
 # Metres, on lanes of up to 50G and on 100G lanes. From NVIDIA's LinkX guides.
+_ON_SLOWER_LANES, _ON_100G_LANES = 0, 1
 _REACH = {
     Medium.DAC: (5, 3),
     Medium.ACC: (5, 5),
@@ -55,7 +56,7 @@ def port_used_twice(plan: Plan, topology: Topology) -> Iterator[Finding]:
             message = "this cable is listed already"
             yield Finding(origin[:-1], message, "list it from one end only", related=first[:-1])
         elif first != origin:
-            message = f"{spot(end)} is cabled to both {first_far} and {far}"
+            message = f"{port_label(end)} is cabled to both {first_far} and {far}"
             yield Finding(origin, message, "move one to a free port", related=first)
 
 
@@ -104,8 +105,8 @@ def _split_faults(switch: Switch, cages: dict[int, tuple[Port, Origin]]) -> Iter
 @rule(Severity.ERROR)
 def external_port_not_reserved(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """An external peer is on a port that growth could hand to a host or an uplink."""
-    for network in plan.fabrics.values():
-        for peer in network.peers:
+    for fabric in plan.fabrics.values():
+        for peer in fabric.peers:
             switch, port = plan.switches[peer.end.device], peer.end.position
             if not port or port.cage in switch.reserved or switch.panel.banks[port.cage].service:
                 continue
@@ -113,10 +114,10 @@ def external_port_not_reserved(plan: Plan, topology: Topology) -> Iterator[Findi
                 (near := link.end_at(switch.name).position) and near.cage == port.cage
                 for link in plan.links_of(switch.name)
             )
-            if shared or network.spec.cables is None:
+            if shared or fabric.spec.cables is None:
                 yield Finding(
                     (*peer.origin, "port"),
-                    f"{spot(peer.end)} is in a cage that is not reserved",
+                    f"{port_label(peer.end)} is in a cage that is not reserved",
                     f"add it to the {switch.role}'s `reserved_ports`",
                 )
 
@@ -129,7 +130,7 @@ def reserved_port_cabled(plan: Plan, topology: Topology) -> Iterator[Finding]:
             if end.position and end.position.cage in (switch := plan.switches[end.device]).reserved:
                 yield Finding(
                     cell(plan, link, end, "port"),
-                    f"{spot(end)} is reserved",
+                    f"{port_label(end)} is reserved",
                     "use another port, or no longer reserve this one",
                     related=(*switch.origin, "reserved_ports"),
                 )
@@ -156,13 +157,13 @@ def lane_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if a and b and a.isdisjoint(b):
             yield Finding(
                 link.origin,
-                f"{spot(link.a)} runs {link.speed}G on {_lanes(a)}, "
-                f"and {spot(link.b)} on {_lanes(b)}",
+                f"{port_label(link.a)} runs {link.speed}G on {_lanes(a)}, "
+                f"and {port_label(link.b)} on {_lanes(b)}",
                 "choose a speed or a model at which both ends have the same lanes",
                 unverified=bool(link.nic and "lanes" in link.nic.unverified),
             )
         elif stated and b and stated != link.lanes:
-            message = f"{spot(link.b)} runs {link.speed}G on {_lanes(b)}, not {stated}"
+            message = f"{port_label(link.b)} runs {link.speed}G on {_lanes(b)}, not {stated}"
             yield Finding((*link.origin, "lanes"), message)
 
 
@@ -172,12 +173,12 @@ def cable_too_long(plan: Plan, topology: Topology) -> Iterator[Finding]:
     # The generated links of one tier share an origin, and like ones would give one finding.
     alike = {(e.origin, e.fabric, e.length, e.speed, e.a.lanes, e.b.lanes): e for e in plan.links}
     for link in alike.values():
-        if link.length <= _REACH[Medium.DAC][1]:
+        if link.length <= _REACH[Medium.DAC][_ON_100G_LANES]:
             continue
         kind, medium = length_key(plan, link), medium_of(plan, link)
-        fast = link.speed >= 100 * link.lanes
-        if link.length > (reach := _REACH[medium or Medium.LR][fast]):
-            enough = [each for each, reaches in _REACH.items() if reaches[fast] >= link.length]
+        column = _ON_100G_LANES if link.speed >= 100 * link.lanes else _ON_SLOWER_LANES
+        if link.length > (reach := _REACH[medium or Medium.LR][column]):
+            enough = [other for other, reaches in _REACH.items() if reaches[column] >= link.length]
             lengths = plan.fabrics[link.fabric].spec.cable_length
             origin = length_origin(plan, link)
             assumed = origin[-2] == "cable_length" and origin[-1] not in lengths.model_fields_set
@@ -194,21 +195,21 @@ def cable_too_long(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def fec_too_weak(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Lanes of 50G and above lose too many bits to work without Reed-Solomon FEC."""
-    for name, network in plan.fabrics.items():
-        if network.spec.fec not in (None, Fec.RS) and any(
+    for name, fabric in plan.fabrics.items():
+        if fabric.spec.fec not in (None, Fec.RS) and any(
             link.fabric == name and link.speed >= 50 * link.lanes for link in plan.links
         ):
-            message = f"`fec: {network.spec.fec}` is unlikely to work on lanes of 50G or more"
-            yield Finding((*network.origin, "fec"), message, "remove it")
+            message = f"`fec: {fabric.spec.fec}` is unlikely to work on lanes of 50G or more"
+            yield Finding((*fabric.origin, "fec"), message, "remove it")
 
 
 def _hand_picked_ends(plan: Plan) -> Iterator[tuple[End, Origin, str]]:
     """Each port that the user chose, with where they did, and what is at its far end."""
     for link in filter(is_listed, plan.links):
-        yield link.a, cell(plan, link, link.a, "port"), spot(link.b)
-        yield link.b, cell(plan, link, link.b, "port"), spot(link.a)
-    for network in plan.fabrics.values():
-        yield from ((peer.end, (*peer.origin, "port"), peer.name) for peer in network.peers)
+        yield link.a, cell(plan, link, link.a, "port"), port_label(link.b)
+        yield link.b, cell(plan, link, link.b, "port"), port_label(link.a)
+    for fabric in plan.fabrics.values():
+        yield from ((peer.end, (*peer.origin, "port"), peer.name) for peer in fabric.peers)
 
 
 def _lanes(counts: frozenset[int]) -> str:

@@ -16,10 +16,10 @@ from hetero_iac.spec.fabric import Transport
 @rule(Severity.ERROR)
 def roce_class_missing(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A RoCE fabric's class table has no class `roce`, which is the one that carries RDMA."""
-    for network in plan.fabrics.values():
-        if network.spec.transport is Transport.ROCE and not network.traffic_class(ROCE):
+    for fabric in plan.fabrics.values():
+        if fabric.spec.transport is Transport.ROCE and not fabric.traffic_class(ROCE):
             yield Finding(
-                (*network.origin, "traffic_classes"),
+                (*fabric.origin, "traffic_classes"),
                 "no class is called `roce`, so RDMA would be unprotected",
                 "add `roce: {dscp: 26, priority: 3, ecn: {min: 150KB, max: 1.5MB}}`",
             )
@@ -28,9 +28,13 @@ def roce_class_missing(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def roce_class_lossy(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """RDMA runs without PFC. It works until there is congestion, and then retransmits heavily."""
-    for network, each in _classes(plan):
-        if network.spec.transport is Transport.ROCE and each.name == ROCE and not each.lossless:
-            yield Finding((*each.origin, "lossless"), "the class `roce` is not lossless")
+    for fabric, traffic_class in _classes(plan):
+        if (
+            fabric.spec.transport is Transport.ROCE
+            and traffic_class.name == ROCE
+            and not traffic_class.lossless
+        ):
+            yield Finding((*traffic_class.origin, "lossless"), "the class `roce` is not lossless")
 
 
 @rule(Severity.ERROR, waivable=True)
@@ -39,42 +43,44 @@ def lossless_without_ecn(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
     Senders then never slow down, and PFC pauses spread the congestion through the whole fabric.
     """
-    for _, each in _classes(plan):
-        if each.lossless and not each.ecn:
-            message = f"the lossless class {quoted(each.name)} has no `ecn`"
-            yield Finding(each.origin, message, "add `ecn: {min: 150KB, max: 1.5MB}`")
+    for _, traffic_class in _classes(plan):
+        if traffic_class.lossless and not traffic_class.ecn:
+            message = f"the lossless class {quoted(traffic_class.name)} has no `ecn`"
+            yield Finding(traffic_class.origin, message, "add `ecn: {min: 150KB, max: 1.5MB}`")
 
 
 @rule(Severity.ERROR, waivable=True)
 def ecn_above_buffer(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A class starts to mark only at a queue depth that a switch's whole buffer cannot reach."""
-    for network, each in _classes(plan):
-        models = {switch.model.name: switch.model for switch in plan.switches_of(network.name)}
+    for fabric, traffic_class in _classes(plan):
+        models = {switch.model.name: switch.model for switch in plan.switches_of(fabric.name)}
         for model in models.values():
-            if each.ecn and model.buffer and each.ecn.min >= model.buffer:
+            if traffic_class.ecn and model.buffer and traffic_class.ecn.min >= model.buffer:
                 message = (
                     f"the {model.name} has {model.buffer / 1e6:.1f} MB, so ECN would never mark"
                 )
                 unverified = "buffer" in model.unverified
-                yield Finding((*each.origin, "ecn", "min"), message, unverified=unverified)
+                yield Finding((*traffic_class.origin, "ecn", "min"), message, unverified=unverified)
 
 
 @rule(Severity.ERROR)
 def lossless_on_lossy_fabric(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """`transport: ethernet` is lossy, and has no PFC."""
-    for network, each in _classes(plan):
-        if each.lossless and network.spec.transport is Transport.ETHERNET:
-            message = f"{quoted(each.name)} is lossless, and the fabric's transport is lossy"
-            yield Finding((*each.origin, "lossless"), message, "use `transport: roce`")
+    for fabric, traffic_class in _classes(plan):
+        if traffic_class.lossless and fabric.spec.transport is Transport.ETHERNET:
+            message = (
+                f"{quoted(traffic_class.name)} is lossless, and the fabric's transport is lossy"
+            )
+            yield Finding((*traffic_class.origin, "lossless"), message, "use `transport: roce`")
 
 
 @rule(Severity.ERROR)
 def traffic_classes_collide(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Two classes have the same DSCP or the same priority, so a switch cannot tell them apart."""
-    for network in plan.fabrics.values():
-        given = list(network.spec.traffic_classes or ())
+    for fabric in plan.fabrics.values():
+        given = list(fabric.spec.traffic_classes or ())
         in_order = sorted(
-            network.classes, key=lambda c: given.index(c.name) if c.name in given else -1
+            fabric.classes, key=lambda c: given.index(c.name) if c.name in given else -1
         )
         for first, second in combinations(in_order, 2):
             for key, title in (("dscp", "DSCP"), ("priority", "priority")):
@@ -96,7 +102,9 @@ def shares_exceed_link(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """The classes' shares come to more than 100%, or leave nothing for a class without one."""
     for name, fabric in plan.spec.fabrics.items():
         given = fabric.traffic_classes or {}
-        shares = {key: each.share for key, each in given.items() if each.share}
+        shares = {
+            key: traffic_class.share for key, traffic_class in given.items() if traffic_class.share
+        }
         if (total := sum(shares.values())) > 100:
             yield Finding(
                 ("fabrics", name, "traffic_classes", max(shares, key=shares.__getitem__), "share"),
@@ -104,21 +112,27 @@ def shares_exceed_link(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 f"take {total - 100}% off them",
                 notes=(listed(f"{key} {share}%" for key, share in shares.items()),),
             )
-        elif network := plan.fabrics.get(name):
-            for each in network.classes:
-                if each.name in given and not each.strict and not each.share:
-                    message = f"the other classes leave no share for {quoted(each.name)}"
-                    yield Finding(each.origin, message, "lower one of theirs")
+        elif planned := plan.fabrics.get(name):
+            for traffic_class in planned.classes:
+                if (
+                    traffic_class.name in given
+                    and not traffic_class.strict
+                    and not traffic_class.share
+                ):
+                    message = f"the other classes leave no share for {quoted(traffic_class.name)}"
+                    yield Finding(traffic_class.origin, message, "lower one of theirs")
 
 
 @rule(Severity.ERROR)
 def strict_class_with_share(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A strict class is served before all others, so a share means nothing for it."""
-    for network, each in _classes(plan):
-        given = (network.spec.traffic_classes or {}).get(each.name)
-        if each.strict and given and given.share:
-            message = f"{quoted(each.name)} is strict, and has a share"
-            yield Finding((*each.origin, "share"), message, "remove it, or set `strict: false`")
+    for fabric, traffic_class in _classes(plan):
+        given = (fabric.spec.traffic_classes or {}).get(traffic_class.name)
+        if traffic_class.strict and given and given.share:
+            message = f"{quoted(traffic_class.name)} is strict, and has a share"
+            yield Finding(
+                (*traffic_class.origin, "share"), message, "remove it, or set `strict: false`"
+            )
 
 
 @rule(Severity.ERROR, waivable=True)
@@ -130,7 +144,9 @@ def pfc_headroom_exceeds_buffer(plan: Plan, topology: Topology) -> Iterator[Find
     """
     for name, switch in plan.switches.items():
         model, links = switch.model, plan.links_of(name)
-        priorities = sum(each.lossless for each in plan.fabrics[switch.fabric].classes)
+        priorities = sum(
+            traffic_class.lossless for traffic_class in plan.fabrics[switch.fabric].classes
+        )
         if not priorities or not model.buffer:
             continue
         kinds = Counter((link.speed, link.length) for link in links)
@@ -156,4 +172,8 @@ def pfc_headroom_exceeds_buffer(plan: Plan, topology: Topology) -> Iterator[Find
 
 
 def _classes(plan: Plan) -> Iterator[tuple[PlannedFabric, TrafficClass]]:
-    return ((network, each) for network in plan.fabrics.values() for each in network.classes)
+    return (
+        (fabric, traffic_class)
+        for fabric in plan.fabrics.values()
+        for traffic_class in fabric.classes
+    )

@@ -56,5 +56,5 @@ def in_doubt(plan: Plan, switch: Switch) -> bool:
     return switch.name in plan.fabrics[switch.fabric].in_doubt
 
 
-def spot(end: End) -> str:
+def port_label(end: End) -> str:
     return f"{end.device} {end.port}"

@@ -10,7 +10,7 @@ import networkx as nx
 from hetero_iac.diagnostics import Origin, Severity, counted, listed, quoted
 from hetero_iac.plan.model import Plan, Role
 from hetero_iac.plan.topology import Topology
-from hetero_iac.rules.fabric.origins import in_doubt, last_uplink, spot
+from hetero_iac.rules.fabric.origins import in_doubt, last_uplink, port_label
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.values.quantities import ratio_text
 
@@ -40,13 +40,15 @@ def leaf_misses_spine(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR, waivable=True)
 def spine_misses_core(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A core has no link to some pod, or a spine reaches only a part of its core group."""
-    for name, network in plan.fabrics.items():
-        if not network.spec.core or network.spec.cables is None:
+    for name, fabric in plan.fabrics.items():
+        if not fabric.spec.core or fabric.spec.cables is None:
             continue
         spines = plan.switches_of(name, Role.SPINE)
-        cores_of = {each.name: topology.neighbours(each.name, Role.CORE).keys() for each in spines}
+        cores_of = {
+            spine.name: topology.neighbours(spine.name, Role.CORE).keys() for spine in spines
+        }
         spines_of = cache(partial(topology.neighbours, role=Role.SPINE))
-        pods = {each.pod for each in spines}
+        pods = {spine.pod for spine in spines}
         for spine in spines:
             own = cores_of[spine.name]
             siblings = {other for core in own for other in spines_of(core)}
@@ -87,23 +89,24 @@ def unequal_uplinks(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if len({link.speed for link in uplinks}) > 1:
             odd = next(link for link in uplinks if link.speed != usual)
             other = next(link for link in uplinks if link.speed != odd.speed)
-            message = f"{spot(odd.a)} runs at {odd.speed}G, and {other.a.port} at {other.speed}G"
+            message = (
+                f"{port_label(odd.a)} runs at {odd.speed}G, and {other.a.port} at {other.speed}G"
+            )
             yield Finding((*odd.origin, "speed"), message, "run all its uplinks at one speed")
 
 
 @rule(Severity.ERROR, waivable=True)
 def nodes_cannot_reach_each_other(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """No route joins two NICs of a fabric. Nodes do not forward, and routes do not zigzag."""
-    for name, network in plan.fabrics.items():
+    for name, fabric in plan.fabrics.items():
         if not (apart := topology.apart(name)):
             continue
         one, other = apart
         origin, hint = last_uplink(plan, one.b.device), "cable their leaves to the same spines"
-        if not network.spec.spine:
-            origin, hint = (*network.origin, "leaf"), "add a `spine` tier"
-        message = (
-            f"{spot(one.a)} on {one.b.device} cannot reach {spot(other.a)} on {other.b.device}"
-        )
+        if not fabric.spec.spine:
+            origin, hint = (*fabric.origin, "leaf"), "add a `spine` tier"
+        message = f"{port_label(one.a)} on {one.b.device} cannot reach "
+        message += f"{port_label(other.a)} on {other.b.device}"
         yield Finding(origin, message, hint)
 
 
@@ -133,7 +136,7 @@ def single_point_of_failure(plan: Plan, topology: Topology) -> Iterator[Finding]
             continue
         message = f"the loss of {name} would cut the fabric in two"
         if (
-            sum(each.pod == switch.pod for each in plan.switches_of(switch.fabric, switch.role))
+            sum(peer.pod == switch.pod for peer in plan.switches_of(switch.fabric, switch.role))
             == 1
         ):
             yield Finding((*switch.origin, "count"), message, f"use at least two {switch.role}s")
@@ -163,16 +166,19 @@ def oversubscribed(plan: Plan, topology: Topology) -> Iterator[Finding]:
 def mtu_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Some hop drops full-sized packets. Small ones pass, so BGP and ping look healthy."""
     for name, switch in plan.switches.items():
-        network = plan.fabrics[switch.fabric]
-        if not network.routed:
+        planned = plan.fabrics[switch.fabric]
+        if not planned.routed:
             continue
-        at_hosts = (*network.origin, "mtu")
-        neighbours = (plan.switches.get(each) for each in topology.graph.adj[name])
-        other = next((each for each in neighbours if each and each.mtu != switch.mtu), None)
-        if switch.mtu < network.spec.mtu:
+        at_hosts = (*planned.origin, "mtu")
+        neighbours = (plan.switches.get(neighbour) for neighbour in topology.graph.adj[name])
+        other = next(
+            (neighbour for neighbour in neighbours if neighbour and neighbour.mtu != switch.mtu),
+            None,
+        )
+        if switch.mtu < planned.spec.mtu:
             pin = switch.pins.get("mtu")
             message = f"{name if pin else 'the switches'} would drop packets above {switch.mtu}"
-            message += f", and hosts send up to {network.spec.mtu}"
+            message += f", and hosts send up to {planned.spec.mtu}"
             hint = "remove the pin" if pin else f"set `mtu: {switch.mtu}` or less"
             yield Finding(pin or at_hosts, message, hint)
         elif other and "mtu" in switch.pins:
@@ -184,10 +190,10 @@ def mtu_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
         for fabric in sorted(
             {nic.fabric for nic in node.nics} & plan.fabrics.keys() if node.mtu else ()
         ):
-            network = plan.fabrics[fabric]
-            if network.routed and node.mtu != network.spec.mtu:
+            planned = plan.fabrics[fabric]
+            if planned.routed and node.mtu != planned.spec.mtu:
                 message = (
-                    f"{name} has an MTU of {node.mtu}, and the hosts of {fabric} {network.spec.mtu}"
+                    f"{name} has an MTU of {node.mtu}, and the hosts of {fabric} {planned.spec.mtu}"
                 )
                 yield Finding(
                     node.pins["mtu"], message, "set `mtu` on the fabric, for all its hosts"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hetero_iac.diagnostics import Severity
 from hetero_iac.plan.model import Link, Plan, Role
 from hetero_iac.plan.topology import Topology
-from hetero_iac.rules.fabric.origins import cell, is_listed, spot
+from hetero_iac.rules.fabric.origins import cell, is_listed, port_label
 from hetero_iac.rules.rule import Finding, rule
 
 
@@ -17,8 +17,8 @@ def nic_not_cabled(plan: Plan, topology: Topology) -> Iterator[Finding]:
         links = plan.links_of(name)
         cabled = {link.nic for link in links}
         for nic in node.nics:
-            network = plan.fabrics.get(nic.fabric)
-            if nic not in cabled and network and network.in_doubt.isdisjoint((name, nic.device)):
+            fabric = plan.fabrics.get(nic.fabric)
+            if nic not in cabled and fabric and fabric.in_doubt.isdisjoint((name, nic.device)):
                 rows = [link.origin for link in links if link.fabric == nic.fabric]
                 yield Finding(
                     rows[-1] if rows else nic.origin,
@@ -47,7 +47,7 @@ def nic_on_wrong_rail(plan: Plan, topology: Topology) -> Iterator[Finding]:
             ]
             yield Finding(
                 cell(plan, link, link.b, "device"),
-                f"{spot(link.a)} is on rail {rail}, and {leaf.name} carries rail {carried}",
+                f"{port_label(link.a)} is on rail {rail}, and {leaf.name} carries rail {carried}",
                 f"cable it to {right[0]}" if right else "check the fabric's `rails`",
             )
 
@@ -86,7 +86,7 @@ def nic_in_wrong_group(plan: Plan, topology: Topology) -> Iterator[Finding]:
         (home, _), *_ = Counter(group_of[link.b.device] for link in by_load).most_common()
         at_home = next(link.b.device for link in by_load if group_of[link.b.device] == home)
         for link in (link for link in links if group_of[link.b.device] != home):
-            message = f"{spot(link.a)} is on {link.b.device}, "
+            message = f"{port_label(link.a)} is on {link.b.device}, "
             message += f"and the rest of {host} in the group of {at_home}"
             yield Finding(cell(plan, link, link.b, "device"), message, "keep a node in one group")
 
@@ -101,7 +101,9 @@ def speed_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
     for (group, _), links in by_group.items():
         (usual, _), *_ = Counter(link.speed for link in links).most_common()
         for link in (link for link in links if link.speed != usual):
-            message = f"{spot(link.a)} runs at {link.speed}G, and the rest of {group} at {usual}G"
+            message = (
+                f"{port_label(link.a)} runs at {link.speed}G, and the rest of {group} at {usual}G"
+            )
             yield Finding(
                 (*link.origin, "speed"), message, "give other hardware its own node group"
             )

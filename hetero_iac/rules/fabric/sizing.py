@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.diagnostics import Severity, counted, listed
 from hetero_iac.plan import shortfalls
+from hetero_iac.plan.front_panel import lane_counts
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.model.front_panel import lane_counts
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.values.quantities import LINK_SPEEDS
@@ -22,12 +22,12 @@ def speed_not_supported(plan: Plan, topology: Topology) -> Iterator[Finding]:
         hint = f"its cages run at {listed(_speeds(short.model), 'or', most=9)}, less when split"
         yield Finding(short.origin, message, hint)
     for link in plan.links:
-        if (nic := link.nic) and nic.most_speed and link.speed > nic.most_speed:
+        if (nic := link.nic) and nic.max_speed and link.speed > nic.max_speed:
             yield Finding(
                 link.origin,
-                f"{link.a.device} {link.a.port} runs at up to {nic.most_speed}G, "
+                f"{link.a.device} {link.a.port} runs at up to {nic.max_speed}G, "
                 f"and its link at {link.speed}G",
-                f"set the fabric's `speed: {nic.most_speed}G`",
+                f"set the fabric's `speed: {nic.max_speed}G`",
                 related=("fabrics", link.fabric, "speed"),
                 unverified="speed" in nic.unverified,
             )

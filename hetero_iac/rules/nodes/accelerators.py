@@ -45,7 +45,7 @@ def mig_layout_impossible(plan: Plan, topology: Topology) -> Iterator[Finding]:
                         for n in range(1, 9)
                         for name in reversed(list(counts))
                     )
-                    kept = next((each for each in fewer if solve(profiles, each)), None)
+                    kept = next((layout for layout in fewer if solve(profiles, layout)), None)
                     hint = (
                         kept and f"{listed(f'{n} x {name}' for name, n in kept.items())} would fit"
                     )
@@ -100,7 +100,7 @@ def step_left_to_you(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 message = f"no driver is installed for the {gpus.model.name}"
                 yield Finding((*origin, "gpus", entry, "driver"), message, "install it yourself")
         direct = plan.gpudirect_of(node)
-        if direct and direct.storage and not any(each.model.is_nvidia for each in node.gpus):
+        if direct and direct.storage and not any(gpus.model.is_nvidia for gpus in node.gpus):
             message = "GPUDirect Storage is set up for NVIDIA's GPUs only"
             yield Finding((*origin, "gpudirect", "storage"), message, "remove the key")
         for entry, cards in enumerate(node.fpgas):
@@ -115,7 +115,7 @@ def acs_both_on_and_off(plan: Plan, topology: Topology) -> Iterator[Finding]:
     for node in _one_of_each_group(plan):
         if not plan.gpudirect_of(node):
             continue
-        cards = [f"the {each.model.name}" for each in node.fpgas if each.model.needs_acs]
+        cards = [f"the {fpgas.model.name}" for fpgas in node.fpgas if fpgas.model.needs_acs]
         if rivals := ["its hypervisor"] * bool(node.hypervisor) + cards:
             message = (
                 f"{quoted(node.group)} needs ACS off for GPUDirect, and on for {listed(rivals)}"
@@ -135,7 +135,7 @@ def nic_outruns_pcie(plan: Plan, topology: Topology) -> Iterator[Finding]:
             own = plan.dpus[card].model.pcie if card in plan.dpus else None
             slots = filter(None, (plan.spec.nodes[node.group].nics[fabric].pcie or node.pcie, own))
             if (
-                slot := min(slots, key=lambda each: each.gigabytes, default=None)
+                slot := min(slots, key=lambda profile: profile.gigabytes, default=None)
             ) and speed > slot.gigabytes * 8:
                 yield Finding(
                     ("nodes", node.group, "nics", fabric, "pcie"),
@@ -172,7 +172,7 @@ def fpga_shell_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 def _one_of_each_group(plan: Plan) -> Iterator[Node]:
-    """And of each model in it."""
+    """Gives one node for each server model in each group."""
     return iter(
         {(n.group, n.model.name if n.model else None): n for n in plan.nodes.values()}.values()
     )

@@ -46,7 +46,7 @@ def gpu_cannot_join_domain(plan: Plan, topology: Topology) -> Iterator[Finding]:
         for node in (plan.nodes[host] for host in domain.hosts):
             if not node.gpus:
                 yield Finding(origin, f"{node.name} has no GPUs")
-            for model in (each.model for each in node.gpus):
+            for model in (gpus.model for gpus in node.gpus):
                 if not model.multi_node if nvlink else model.is_nvidia:
                     message = (
                         f"the {model.name} of {quoted(node.group)} cannot join {domain.facts.title}"

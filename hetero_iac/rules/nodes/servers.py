@@ -88,12 +88,13 @@ def _overfull_racks(plan: Plan, key: str) -> Iterator[Finding]:
             if isinstance(heaviest, Node) and "rack" not in heaviest.pins:
                 by_number = plan.spec.nodes[heaviest.group].per_rack
                 origin = ("nodes", heaviest.group, "per_rack" if by_number else "racks")
-            each = _load(heaviest, key)[0]
+            per_device = _load(heaviest, key)[0]
             yield Finding(
                 origin,
                 f"rack {name} has {spell(limit)}, and its "
                 f"{counted(len(loads), 'device needs', 'devices need')} {spell(total)}",
-                f"it holds at most {limit // each} like {heaviest.name}, at {spell(each)} each",
+                f"it holds at most {limit // per_device} like {heaviest.name}, "
+                f"at {spell(per_device)} each",
                 related=("racks", pattern, key),
                 unverified=sum(load for load, guessed in loads if not guessed) <= limit,
             )

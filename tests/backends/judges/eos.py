@@ -5,7 +5,7 @@ from itertools import groupby
 
 import pyavd
 
-from hetero_iac.plan.model.front_panel import Port
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.spec.estate import State
 
 FEC = {"rs": {"reed_solomon": True}, "baser": {"fire_code": True}, "off": {"enabled": False}}

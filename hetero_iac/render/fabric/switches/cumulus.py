@@ -39,7 +39,7 @@ _NEW = _Spelling({"state": "enabled"}, "enabled", "ipv4")
 
 
 def render(intent: Intent) -> Rendered:
-    cabled = [each for each in intent.interfaces if each.far_port]
+    cabled = [interface for interface in intent.interfaces if interface.far_port]
     rendered = merged_by_driver(intent, "etc/nvue.d/startup.yaml", as_nvue(_with_extras(intent)[0]))
     topology = fill("topology.dot", switch=intent.switch, cabled=cabled)
     rendered.own["etc/ptm.d/topology.dot"] = topology
@@ -115,7 +115,7 @@ def _config(intent: Intent) -> Tree:
             for instance in intent.routing_instances
         },
     }
-    if intent.network.spec.adaptive_routing:
+    if intent.fabric.spec.adaptive_routing:
         config["router"]["adaptive-routing"] = words.enabled
     if profiled:
         config["qos"] = {"roce": {**words.enabled, "mode": "lossless"}}
@@ -131,7 +131,7 @@ def _interfaces(intent: Intent, words: _Spelling, *, profiled: bool) -> Iterator
         ways, lanes = interfaces[0].port.ways, panel.banks[cage].lanes
         splits = panel.splits(cage)
         if ways > 1:
-            lanes = max(each.lanes for each in interfaces)
+            lanes = max(cabled.lanes for cabled in interfaces)
             yield f"swp{cage}", _cage({f"{ways}x": {"lanes-per-port": str(lanes)}})
         if ways in splits and splits[ways].disables_neighbour:
             yield f"swp{cage + 1 if cage % 2 else cage - 1}", _cage({"disabled": {}})
@@ -166,7 +166,7 @@ def _port(intent: Intent, interface: Interface, words: _Spelling, *, profiled: b
         if not profiled:
             port["qos"]["pfc"] = {"profile": _pfc_profile(interface.metres)}
     # Adaptive routing takes every port of an ECMP group, and those are the ones between switches.
-    if intent.network.spec.adaptive_routing and interface.far_role and interface.far_asn:
+    if intent.fabric.spec.adaptive_routing and interface.far_role and interface.far_asn:
         port["router"] = {"adaptive-routing": words.enabled}
     return port
 
@@ -196,18 +196,24 @@ def _bgp(intent: Intent, instance: RoutingInstance, words: _Spelling) -> Tree:
 
 
 def _fits_roce_profile(intent: Intent) -> bool:
-    table = [(each.dscp, each.priority, each.share, each.lossless) for each in intent.classes]
+    table = [
+        (traffic_class.dscp, traffic_class.priority, traffic_class.share, traffic_class.lossless)
+        for traffic_class in intent.classes
+    ]
     return (
         table == _ROCE_PROFILE
-        and [each.ecn for each in intent.classes] == [None, STANDARD_ECN, None]
-        and all(each.metres <= _ROCE_PROFILE_METRES for each in intent.interfaces)
+        and [traffic_class.ecn for traffic_class in intent.classes] == [None, STANDARD_ECN, None]
+        and all(interface.metres <= _ROCE_PROFILE_METRES for interface in intent.interfaces)
     )
 
 
 def _qos(intent: Intent) -> Tree:
-    """The class table spelt out. These keys kept `enable` and `disable` in 5.15."""
+    """Spells out the class table. These keys kept `enable` and `disable` in 5.15."""
     dscps = {str(n): {"switch-priority": to} for n, to in enumerate(intent.priority_by_dscp)}
-    queues = {str(each.priority): {"traffic-class": each.priority} for each in intent.classes}
+    queues = {
+        str(traffic_class.priority): {"traffic-class": traffic_class.priority}
+        for traffic_class in intent.classes
+    }
     # A queue without a class gets no traffic, and left alone it would keep a part of the 100%.
     schedule = {
         str(n): {"mode": "dwrr", "bw-percent": intent.shares[n]}
@@ -216,15 +222,15 @@ def _qos(intent: Intent) -> Tree:
         for n in range(8)
     }
     marking = {
-        str(each.priority): {
+        str(traffic_class.priority): {
             "ecn": "enable",
-            "min-threshold": each.ecn.min,
-            "max-threshold": each.ecn.max,
-            "probability": each.ecn.probability,
+            "min-threshold": traffic_class.ecn.min,
+            "max-threshold": traffic_class.ecn.max,
+            "probability": traffic_class.ecn.probability,
         }
-        if each.ecn
+        if traffic_class.ecn
         else {"ecn": "disable"}
-        for each in intent.classes
+        for traffic_class in intent.classes
     }
     return {
         "mapping": {_ALL_PORTS: {"trust": "l3", "dscp": dscps}},
@@ -247,7 +253,7 @@ def _pfc(intent: Intent) -> Tree:
         },
         "pfc": {
             _pfc_profile(metres): both_ways | {"cable-length": metres}
-            for metres in sorted({each.metres for each in intent.interfaces})
+            for metres in sorted({interface.metres for interface in intent.interfaces})
         },
     }
 

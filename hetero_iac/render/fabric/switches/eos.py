@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hetero_iac.diagnostics import quoted
-from hetero_iac.plan.model.front_panel import Port
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
@@ -79,12 +79,14 @@ def refusals(intent: Intent) -> Iterator[Refusal]:
             "use another speed, or give the cable other `lanes`",
         )
     highest_shared = max(intent.shares.keys() - {_CONTROL_QUEUE}, default=0)
-    for each in intent.classes:
-        name, origin = quoted(each.name), (*each.origin, "priority")
-        if each.priority == _CONTROL_QUEUE and (each.ecn or each.lossless or not each.strict):
+    for traffic_class in intent.classes:
+        name, origin = quoted(traffic_class.name), (*traffic_class.origin, "priority")
+        if traffic_class.priority == _CONTROL_QUEUE and (
+            traffic_class.ecn or traffic_class.lossless or not traffic_class.strict
+        ):
             message = f"EOS keeps priority 7 strict, for control traffic, so {name} cannot use it"
             yield Refusal(origin, message, "use a lower priority")
-        elif each.strict and each.priority < highest_shared:
+        elif traffic_class.strict and traffic_class.priority < highest_shared:
             message = f"on EOS {name} cannot be strict, as priority {highest_shared} has a share"
             yield Refusal(origin, message, "give strict classes the highest priorities")
 
@@ -108,7 +110,11 @@ def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
         unnumbered=unnumbered,
         groups=[name for name, peers in groups.items() if peers],
         queue="uc-tx-queue" if separate else "tx-queue",
-        queued=[each for each in intent.classes if each.priority != _CONTROL_QUEUE],
+        queued=[
+            traffic_class
+            for traffic_class in intent.classes
+            if traffic_class.priority != _CONTROL_QUEUE
+        ],
         maps=list(_qos_maps(intent)) if intent.classes else [],
     )
     return with_extras(config, intent, _DIALECT)
@@ -117,7 +123,7 @@ def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
 def _ports(intent: Intent) -> Iterator[_Port]:
     """A port exists only once those before it in its cage have a speed that leaves it lanes."""
     for cage, interfaces in intent.cages.items():
-        used, last = {each.port.part: each for each in interfaces}, interfaces[-1]
+        used, last = {interface.port.part: interface for interface in interfaces}, interfaces[-1]
         for part in range(last.port.part + 1):
             like = used.get(part, last)
             name = intent.switch.panel.name(Port(cage, last.port.ways, part))

@@ -7,8 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from hetero_iac.catalog import platform
+from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.model import Plan, PlannedFabric, Role, Switch
-from hetero_iac.plan.model.front_panel import Port
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Fec
 from hetero_iac.values.network import LinkAddresses, address_text
@@ -24,14 +24,14 @@ class Interface(NamedTuple):
     fec: Fec
     metres: int
     address: str | None
-    """With its /31. Without one, the port peers over its IPv6 link-local address."""
+    """The address has its prefix length. Without one, the port peers over IPv6 link-local."""
     far_device: str
     far_port: str | None
     far_role: Role | None
-    """None for a peer outside the fabric."""
+    """The far end has no role if it is a peer outside the fabric."""
     far_address: str | None
     far_asn: int | None
-    """None where the far end speaks no BGP."""
+    """The far end has no AS number if it speaks no BGP."""
 
     @property
     def description(self) -> str:
@@ -39,7 +39,7 @@ class Interface(NamedTuple):
 
     @property
     def neighbour(self) -> str:
-        """What BGP calls the far end."""
+        """BGP knows the far end by this address, or by our port if the link is unnumbered."""
         return self.far_address or self.name
 
 
@@ -65,17 +65,19 @@ class PortKind(NamedTuple):
 class Intent:
     def __init__(self, plan: Plan, switch: Switch) -> None:
         self.plan, self.switch = plan, switch
-        self.network = plan.fabrics[switch.fabric]
-        self.classes = self.network.classes
-        self.lossless_priorities = [each.priority for each in self.classes if each.lossless]
+        self.fabric = plan.fabrics[switch.fabric]
+        self.classes = self.fabric.classes
+        self.lossless_priorities = [
+            traffic_class.priority for traffic_class in self.classes if traffic_class.lossless
+        ]
         self.loopback = address_text(switch.loopback or 0)
         self.drained = switch.state is State.MAINTENANCE
         self.max_ecmp_paths = platform(switch.os).max_ecmp_paths
 
     @cached_property
     def interfaces(self) -> list[Interface]:
-        """In front-panel order."""
-        return sorted((*self._links(), *self._external()), key=lambda each: each.port)
+        """The interfaces are in front-panel order."""
+        return sorted((*self._links(), *self._external()), key=lambda interface: interface.port)
 
     @cached_property
     def routing_instances(self) -> list[RoutingInstance]:
@@ -91,7 +93,7 @@ class Intent:
     @cached_property
     def cages(self) -> dict[int, list[Interface]]:
         """The interfaces of each cage in use."""
-        by_cage = groupby(self.interfaces, key=lambda each: each.port.cage)
+        by_cage = groupby(self.interfaces, key=lambda interface: interface.port.cage)
         return {cage: list(interfaces) for cage, interfaces in by_cage}
 
     @cached_property
@@ -101,7 +103,7 @@ class Intent:
         ends = [(link.end_at(name), link.speed, link.lanes) for link in self.plan.links_of(name)]
         ends += [
             (peer.end, peer.speed, max(peer.end.lanes or {0}))
-            for peer in self.network.peers
+            for peer in self.fabric.peers
             if peer.end.device == name
         ]
         kinds = {
@@ -113,19 +115,23 @@ class Intent:
 
     @cached_property
     def shares(self) -> dict[int, int]:
-        """Percent by priority, of the classes that are not strict.
+        """Gives the percentage of a link for each priority whose class is not strict.
 
-        None is 0, which some schedulers take for strict and the others starve.
+        No share is 0, which some schedulers take for strict and the others starve.
         """
-        shares = {each.priority: max(1, each.share) for each in self.classes if not each.strict}
+        shares = {
+            traffic_class.priority: max(1, traffic_class.share)
+            for traffic_class in self.classes
+            if not traffic_class.strict
+        }
         if (excess := sum(shares.values()) - 100) > 0:
             shares[max(shares, key=shares.__getitem__)] -= excess
         return shares
 
     @cached_property
     def priority_by_dscp(self) -> list[int]:
-        """Of all 64, since every OS has a default map that would put strangers in our queues."""
-        listed = {each.dscp: each.priority for each in self.classes}
+        """Maps all 64 DSCPs, since an OS's default map would put other traffic in our queues."""
+        listed = {traffic_class.dscp: traffic_class.priority for traffic_class in self.classes}
         return [listed.get(dscp, 0) for dscp in range(64)]
 
     def planned_sessions(self) -> dict[str, object]:
@@ -151,7 +157,7 @@ class Intent:
 
     def _links(self) -> Iterator[Interface]:
         name, devices = self.switch.name, self.plan.devices
-        fec = cache(partial(fec_of, self.network))
+        fec = cache(partial(fec_of, self.fabric))
         for link in self.plan.links_of(name):
             near, far, addresses = (
                 link.end_at(name),
@@ -177,15 +183,15 @@ class Intent:
             )
 
     def _external(self) -> Iterator[Interface]:
-        for peer in self.network.peers:
+        for peer in self.fabric.peers:
             if peer.end.device == self.switch.name and peer.end.position and peer.end.lanes:
                 yield Interface(
                     name=peer.end.port,
                     port=peer.end.position,
                     speed=peer.speed,
                     lanes=max(peer.end.lanes),
-                    fec=fec_of(self.network, peer.speed),
-                    metres=max(1, ceil(self.network.spec.cable_length.uplinks)),
+                    fec=fec_of(self.fabric, peer.speed),
+                    metres=max(1, ceil(self.fabric.spec.cable_length.uplinks)),
                     address=_local_cidr(peer.addresses),
                     far_device=peer.name,
                     far_port=None,
@@ -195,9 +201,9 @@ class Intent:
                 )
 
 
-def fec_of(network: PlannedFabric, speed: int) -> Fec:
-    """Set outright, since two OSes may disagree on what `auto` means."""
-    return network.spec.fec or (Fec.OFF if speed in (1, 10, 40) else Fec.RS)
+def fec_of(fabric: PlannedFabric, speed: int) -> Fec:
+    """FEC is set outright, since two OSes may disagree on what `auto` means."""
+    return fabric.spec.fec or (Fec.OFF if speed in (1, 10, 40) else Fec.RS)
 
 
 def _local_cidr(addresses: LinkAddresses | None) -> str | None:

@@ -28,16 +28,16 @@ class Dialect:
     settings: tuple[str, ...]
     """Patterns for the start of the lines that replace each other, whatever follows."""
     synonyms: Mapping[str, str]
-    """By pattern, lines that decide a setting under another name."""
+    """Lines that match these patterns decide a setting that has another name."""
     spellings: Mapping[str, str]
-    """By pattern, other ways to head a section."""
+    """Headings that match these patterns are other spellings of a section's."""
     closers: Mapping[str, str]
-    """By a section's first word, the line that ends it. Under "", that of any other."""
+    """A section's first word maps to the line that ends it. "" stands for any other word."""
     implied_on_ports: tuple[str, ...] = ()
-    """What our interfaces rely on without a line for it."""
+    """Our interfaces rely on these settings without a line for them."""
 
     def setting(self, line: str) -> str:
-        """What a line decides."""
+        """Names the setting that a line decides."""
         line = _rewritten(_NEGATION.sub("", " ".join(line.split())), self.synonyms)
         match = self._setting.match(line)
         return match[0] if match else line
@@ -136,7 +136,7 @@ def _merge(lines: list[_Line], added: list[_Line], dialect: Dialect, place: str)
     settings = {dialect.setting(text): text for text in ours}
     for line in added:
         heading = _rewritten(" ".join(line.text.split()), dialect.spellings)
-        section = next((each for each in lines if each.text == heading), None)
+        section = next((other for other in lines if other.text == heading), None)
         if section and line.body:
             yield from _merge(section.body, line.body, dialect, f" under {quoted(heading)}")
         elif rival := settings.get(dialect.setting(heading)) or _undone_by(heading, ours):
@@ -153,12 +153,12 @@ def _undone_by(text: str, ours: list[str]) -> str | None:
     if not _NEGATION.match(text):
         return None
     start = _NEGATION.sub("", text)
-    return start if any(f"{each} ".startswith(f"{start} ") for each in ours) else None
+    return start if any(f"{other} ".startswith(f"{start} ") for other in ours) else None
 
 
 def _place_for(line: _Line, lines: list[_Line], *, nested: bool) -> int:
     """Inside a section, plain lines go before subsections, which may refer to them."""
-    sections = (index for index, each in enumerate(lines) if each.body)
+    sections = (index for index, other in enumerate(lines) if other.body)
     return next(sections, len(lines)) if nested and not line.body else len(lines)
 
 

@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
 _PORTS = re.compile(r"(?=swp)((swp)?\d{1,3}(-\d{1,3})?(s\d(-\d)?)?(,(?!$)|$))+", re.ASCII)
 _VALUES = re.compile(r"(\d\d?(-\d\d?)?(,(?!$)|$))+", re.ASCII)
 _SPAN = re.compile(r"(\d{1,3})-(\d{1,3})")
-_MOST_PORTS = 1024
+_MAX_PORTS = 1024
 _FORMS = "write NVUE's YAML, or `nv set` commands"
 
 
@@ -71,7 +71,7 @@ def _command(line: str) -> Tree:
 
 
 def _typed(key: str, value: Any) -> Any:
-    """With numbers as numbers and one entry for each port, as our own tree has them."""
+    """Gives a snippet numbers as numbers, and one entry for each port, as our own tree has."""
     if isinstance(value, list):
         raise SnippetError(f"{quoted(key)} has a list", "NVUE writes one as `{a: {}, b: {}}`")
     if not value:
@@ -93,11 +93,11 @@ def _names(parent: str, key: str) -> list[str]:
         names = key.split(",")
     else:
         return [key]
-    sizes = [prod(max(0, int(b) - int(a) + 1) for a, b in _SPAN.findall(each)) for each in names]
-    if not all(sizes) or sum(sizes) > _MOST_PORTS:
+    sizes = [prod(max(0, int(b) - int(a) + 1) for a, b in _SPAN.findall(entry)) for entry in names]
+    if not all(sizes) or sum(sizes) > _MAX_PORTS:
         raise SnippetError(f"{quoted(key)} is not a usable range")
     while any(map(_SPAN.search, names)):
-        names = [each for name in names for each in _unfolded(name)]
+        names = [part for name in names for part in _unfolded(name)]
     return names
 
 

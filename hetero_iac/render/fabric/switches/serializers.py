@@ -1,6 +1,7 @@
 """YAML and JSON for switches, of which a fabric has tens of thousands of ports.
 
-`yaml.dump`, and `json.dumps` with an indent, walk a document in Python and would take seconds.
+`yaml.dump`, and `json.dumps` with an indent, walk a document in Python. On the leaves of a large
+fabric they take about seven and three times as long as these functions.
 """
 
 import json

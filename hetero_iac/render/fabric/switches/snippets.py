@@ -41,7 +41,7 @@ def loaded(snippet: Snippet) -> Any:
 
 
 def branch(tree: Tree, *path: str) -> Tree:
-    """What is at a path, or nothing."""
+    """Gives the subtree at a path, or an empty one."""
     for key in path:
         tree = found if isinstance(found := tree.get(key), dict) else {}
     return tree

@@ -142,6 +142,6 @@ def _mapping(name: str, value: Any) -> Tree:
 
 
 def _value(field: str, value: Any) -> Any:
-    if not all(isinstance(each, str) for each in (value if isinstance(value, list) else [value])):
+    if not all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
         raise SnippetError(f"the field {quoted(field)} is neither text nor a list of texts", _SHAPE)
     return value

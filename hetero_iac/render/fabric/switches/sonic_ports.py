@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from hetero_iac.diagnostics import listed
-from hetero_iac.plan.model.front_panel import Panel, Port
+from hetero_iac.plan.front_panel import Panel, Port
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import Tree
@@ -19,7 +19,7 @@ _FEC = {Fec.RS: "rs", Fec.BASER: "fc", Fec.OFF: "none"}
 class _Cage(NamedTuple):
     first_lane: int
     modes: dict[tuple[int, int], str]
-    """By ways and Mb/s."""
+    """Each breakout mode is keyed by its number of ports and their speed in Mb/s."""
     eos_aliases: bool
 
 
@@ -28,7 +28,7 @@ def port_tables(intent: Intent) -> Tree:
     panel, mtu = intent.switch.panel, str(intent.switch.mtu)
     cages, ports, breakouts = _cages(panel), {}, {}
     for number, interfaces in intent.cages.items():
-        first, used = interfaces[0], {each.port: each for each in interfaces}
+        first, used = interfaces[0], {interface.port: interface for interface in interfaces}
         ways = first.port.ways
         if number not in cages or not (mode := cages[number].modes.get((ways, first.speed * 1000))):
             continue  # refused
@@ -68,7 +68,7 @@ def port_refusals(intent: Intent) -> Iterator[Refusal]:
 
 @lru_cache(maxsize=32)
 def _cages(panel: Panel) -> dict[int, _Cage]:
-    """Those whose lanes are known."""
+    """Gives the cages whose lanes the catalog knows."""
     banks = ((bank.sonic, index) for bank in panel.model.cages for index in range(bank.count))
     return {
         number: _Cage(lane, _by_ways_and_speed(data.modes), data.eos_aliases)

@@ -19,7 +19,10 @@ _LONGEST_NAME = 32
 def qos_tables(intent: Intent) -> Tree:
     if not intent.classes:
         return {}
-    lossless, ports = intent.lossless_priorities, [each.name for each in intent.interfaces]
+    lossless, ports = (
+        intent.lossless_priorities,
+        [interface.name for interface in intent.interfaces],
+    )
     one_to_one = {str(n): str(n) for n in range(8)}
     maps = {
         ("DSCP_TO_TC_MAP", "dscp_to_tc_map"): {
@@ -37,17 +40,21 @@ def qos_tables(intent: Intent) -> Tree:
         maps["PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", "pfc_to_pg_map"] = groups
     paused = ",".join(map(str, lossless))
     binding = {field: _MAP for _, field in maps} | {"pfc_enable": paused, "pfcwd_sw_enable": paused}
-    queues = {each.priority: _queue(each) for each in intent.classes}
+    queues = {traffic_class.priority: _queue(traffic_class) for traffic_class in intent.classes}
     return {
         **{table: {_MAP: entries} for (table, _), entries in maps.items()},
         "PORT_QOS_MAP": {"global": {"dscp_to_tc_map": _MAP}, **dict.fromkeys(ports, binding)},
         "SCHEDULER": {
-            _profile(each): {"type": "STRICT"}
-            if each.strict
-            else {"type": "DWRR", "weight": str(intent.shares[each.priority])}
-            for each in intent.classes
+            _profile(traffic_class): {"type": "STRICT"}
+            if traffic_class.strict
+            else {"type": "DWRR", "weight": str(intent.shares[traffic_class.priority])}
+            for traffic_class in intent.classes
         },
-        "WRED_PROFILE": {_profile(each): _marking(each.ecn) for each in intent.classes if each.ecn},
+        "WRED_PROFILE": {
+            _profile(traffic_class): _marking(traffic_class.ecn)
+            for traffic_class in intent.classes
+            if traffic_class.ecn
+        },
         "QUEUE": {f"{port}|{n}": queue for port in ports for n, queue in queues.items()},
         **(_pfc_tables(intent, ports) if lossless else {}),
     }
@@ -56,22 +63,22 @@ def qos_tables(intent: Intent) -> Tree:
 def qos_refusals(intent: Intent) -> Iterator[Refusal]:
     if not intent.lossless_priorities:
         return
-    for each in intent.classes:
-        if each.lossless and each.priority == 0:
+    for traffic_class in intent.classes:
+        if traffic_class.lossless and traffic_class.priority == 0:
             yield Refusal(
-                (*each.origin, "priority"),
-                f"SONiC cannot make {quoted(each.name)} lossless on priority 0, "
+                (*traffic_class.origin, "priority"),
+                f"SONiC cannot make {quoted(traffic_class.name)} lossless on priority 0, "
                 "whose buffer all lossy traffic shares",
                 "use another priority, such as 3",
             )
-    switch, network = intent.switch, intent.network
+    switch, fabric = intent.switch, intent.fabric
     lengths = [link.length for link in intent.plan.links_of(switch.name)]
-    if any(peer.end.device == switch.name for peer in network.peers):
-        lengths.append(network.spec.cable_length.uplinks)
+    if any(peer.end.device == switch.name for peer in fabric.peers):
+        lengths.append(fabric.spec.cable_length.uplinks)
     longest, most = max(lengths, default=0), max(switch.model.sonic_cable_lengths, default=0)
     if longest > most:
         yield Refusal(
-            (*network.origin, "cable_length"),
+            (*fabric.origin, "cable_length"),
             f"a cable is {longest:g} m long, and SONiC on the {switch.model.name} "
             f"has PFC headroom for at most {most} m",
             "shorten it, or give the model `sonic_cable_lengths` if your HwSKU lists more",
@@ -102,10 +109,12 @@ def _pfc_tables(intent: Intent, ports: list[str]) -> Tree:
     """Headroom is looked up by length, so a cable counts as the next longer one that is listed."""
     known = intent.switch.model.sonic_cable_lengths
     rounded = {
-        metres: f"{min((each for each in known if each >= metres), default=metres)}m"
-        for metres in {each.metres for each in intent.interfaces}
+        metres: f"{min((length for length in known if length >= metres), default=metres)}m"
+        for metres in {interface.metres for interface in intent.interfaces}
     }
     return {
-        "CABLE_LENGTH": {_CABLES: {each.name: rounded[each.metres] for each in intent.interfaces}},
+        "CABLE_LENGTH": {
+            _CABLES: {interface.name: rounded[interface.metres] for interface in intent.interfaces}
+        },
         "PFC_WD": {"GLOBAL": _WATCHDOG_POLL, **dict.fromkeys(ports, _WATCHDOG)},
     }

@@ -123,6 +123,6 @@ function draw({ rows, bundles }) {
     for (const bundle of between) bundle.element = drawBundle(bundle, between.length);
   }
   for (const row of rows) row.boxes.forEach((box, n) => (box.element = drawBox(box, row.labels[n])));
-  const shapes = [...bundles, ...rows.flatMap((row) => row.boxes)].map((each) => each.element);
+  const shapes = [...bundles, ...rows.flatMap((row) => row.boxes)].map((item) => item.element);
   return svg("svg", { viewBox: `0 0 ${WIDTH} ${y + 8}` }, [...rows.map(drawTier), ...shapes]);
 }

@@ -2,9 +2,9 @@
 "use strict";
 
 const ROLES = ["core", "spine", "leaf", "node"];
-const MOST_BOXES = 32; // in a row
-const MOST_NODES = 16; // drawn singly, unless they are all of one group
-const MOST_IN_A_GROUP = 64;
+const MAX_BOXES = 32; // in a row
+const MAX_NODES = 16; // drawn singly, unless they are all of one group
+const MAX_IN_A_GROUP = 64;
 
 /** Gives each device its links `up` and `down`. */
 function connect(fabric) {
@@ -38,13 +38,13 @@ function grouped(items, key) {
 function fold(devices) {
   const singles = devices.map((device) => [device]);
   const groups = grouped(devices, (device) => `${device.pod}/${device.group}`);
-  const mostNodes = groups.length > 1 ? MOST_NODES : MOST_IN_A_GROUP;
-  if (devices.length <= (devices[0].role === "node" ? mostNodes : MOST_BOXES)) return singles;
+  const mostNodes = groups.length > 1 ? MAX_NODES : MAX_IN_A_GROUP;
+  if (devices.length <= (devices[0].role === "node" ? mostNodes : MAX_BOXES)) return singles;
   const pods = grouped(devices, (device) => device.pod);
-  const fitting = [groups, pods].find((each) => each.length > 1 && each.length <= MOST_BOXES);
+  const fitting = [groups, pods].find((sets) => sets.length > 1 && sets.length <= MAX_BOXES);
   if (fitting) return fitting;
-  const units = [pods, groups, singles].find((each) => each.length > 1);
-  const size = Math.ceil(units.length / (MOST_BOXES / 2));
+  const units = [pods, groups, singles].find((sets) => sets.length > 1);
+  const size = Math.ceil(units.length / (MAX_BOXES / 2));
   const runs = Array.from({ length: Math.ceil(units.length / size) });
   return runs.map((_, n) => units.slice(n * size, (n + 1) * size).flat());
 }
@@ -57,7 +57,7 @@ function layOut(devices) {
   const boxes = rows.flatMap((row) => row.boxes);
   const boxOf = new Map(boxes.flatMap((box) => box.members.map((device) => [device, box])));
   const bundles = boxes.flatMap((lower) => {
-    const shown = lower.members.flatMap((each) => each.up).filter((link) => boxOf.has(link.upper));
+    const shown = lower.members.flatMap((device) => device.up).filter((link) => boxOf.has(link.upper));
     return grouped(shown, (link) => boxOf.get(link.upper)).map((links) => ({
       lower,
       upper: boxOf.get(links[0].upper),

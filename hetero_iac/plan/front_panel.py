@@ -60,7 +60,7 @@ class Panel:
         return {split.ways: split for split in splits if self.os not in split.not_on}
 
     def first_lane(self, port: Port) -> int:
-        """Within its cage, from 0."""
+        """Gives the port's first lane within its cage, from 0."""
         return port.part * self.banks[port.cage].lanes // port.ways
 
     def _readings(self, name: str) -> list[Port]:
@@ -93,13 +93,13 @@ class Panel:
     def _offer(self, speed: int, lanes: frozenset[int] | None, reserved: frozenset[int]) -> Offer:
         """The densest splits that run at one of `lanes`. Restricted splits gain no ports."""
         cages = {}
-        most_ways = (self.model.most_ports or 1 << 30) // max(1, len(self.main_cages))
+        max_ways = (self.model.most_ports or 1 << 30) // max(1, len(self.main_cages))
         for cage in self.main_cages:
             usable = [
                 ways
                 for ways, split in self.splits(cage).items()
                 if not split.restricted
-                and ways <= max(1, most_ways)
+                and ways <= max(1, max_ways)
                 and self.lanes(cage, ways, speed) & (lanes or frozenset(LANE_COUNTS))
             ]
             if usable and cage not in reserved:
@@ -160,7 +160,7 @@ class PortMap:
         return True
 
     def take(self, offer: Offer, count: int, *, upward: bool) -> list[Port]:
-        """Up to `count` free ports, in ascending order."""
+        """Takes up to `count` free ports, and gives them in ascending order."""
 
         def preference(cage: int) -> tuple[int, int]:
             # Fill this direction's open cages, then empty ones; share the other's only at need.
@@ -178,7 +178,7 @@ class PortMap:
         return sorted(ports)
 
 
-def room_below(down: Offer, up: Offer, uplinks: int) -> int:
+def downlinks_that_fit(down: Offer, up: Offer, uplinks: int) -> int:
     """The downlinks that fit an empty switch beside so many uplinks; negative if those do not."""
     room = down.ports
     for cage in reversed(up.cages):
