@@ -10,10 +10,15 @@ from hetero_iac.catalog.compute import (
     Interconnect,
 )
 from hetero_iac.catalog.data_files import built_in
-from hetero_iac.catalog.gpus import HypervisorKind
-from hetero_iac.catalog.models import Entry, Os
-from hetero_iac.catalog.platform_names import SchedulerKind
-from hetero_iac.catalog.platforms import HypervisorPlatform, SchedulerPlatform, SwitchPlatform
+from hetero_iac.catalog.models import Entry
+from hetero_iac.catalog.platform_names import Distro, HypervisorKind, NicModel, Os, SchedulerKind
+from hetero_iac.catalog.platforms import (
+    DistroPlatform,
+    HypervisorPlatform,
+    NicPlatform,
+    SchedulerPlatform,
+    SwitchPlatform,
+)
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.values.base import BadValueError, fold
 
@@ -77,17 +82,27 @@ class ModelCatalog(Generic[E]):
 
 @cache
 def platform(os: Os) -> SwitchPlatform:
-    return SwitchPlatform.model_validate(built_in("platforms/switch_os")[os])
+    return SwitchPlatform.model_validate(os.entry)
 
 
 @cache
 def hypervisor_platform(kind: HypervisorKind) -> HypervisorPlatform:
-    return HypervisorPlatform.model_validate(built_in("platforms/hypervisors")[kind])
+    return HypervisorPlatform.model_validate(kind.entry)
 
 
 @cache
 def scheduler_platform(kind: SchedulerKind) -> SchedulerPlatform:
     return SchedulerPlatform.model_validate(kind.entry)
+
+
+@cache
+def nic_platform(model: NicModel) -> NicPlatform:
+    return NicPlatform.model_validate(model.entry)
+
+
+@cache
+def distro_platform(distro: Distro) -> DistroPlatform:
+    return DistroPlatform.model_validate(distro.entry)
 
 
 @cache

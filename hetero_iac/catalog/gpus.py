@@ -87,19 +87,6 @@ class Edition(Choice):
         return {"vpc": "vPC", "vws": "vWS", "vapps": "vApps"}.get(self, "AI Enterprise")
 
 
-class HypervisorKind(Choice):
-    KVM = "kvm"
-    ESXI = "esxi"
-    XENSERVER = "xenserver"
-    XCP_NG = "xcp-ng"
-    HYPER_V = "hyper-v"
-
-    @classmethod
-    def parse(cls, value: object) -> Self:
-        unbroken = {member.replace("-", ""): member for member in cls}
-        return unbroken.get(fold(str(value)).replace("-", "")) or super().parse(value)
-
-
 class Displays(Model):
     """The most that a type drives."""
 

@@ -1,14 +1,14 @@
 """The format of the catalog, built in or the user's own."""
 
 import re
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from hetero_iac.catalog.data_files import built_in
+from hetero_iac.catalog.features import DistroFeature
+from hetero_iac.catalog.platform_names import NicModel, Os
 from hetero_iac.values.base import (
     BadValueError,
-    Choice,
     Count,
     Model,
     OneOrMore,
@@ -45,17 +45,6 @@ ResourceName = Annotated[
         matching(r"[a-z0-9.-]+/[\w.-]+", "a Kubernetes resource name", "write it like amd.com/gpu")
     ),
 ]
-
-
-class Os(Choice):
-    """A member for each entry of the catalog's switch systems."""
-
-    vars().update(
-        {name.upper().replace("-", "_"): name for name in built_in("platforms/switch_os")}
-    )
-    # For the type checker: the two that code knows by name.
-    FRR: ClassVar["Os"]
-    MLNX_OS: ClassVar["Os"]
 
 
 class Entry(Model):
@@ -180,7 +169,7 @@ class SwitchModel(Entry):
 
     @property
     def infiniband(self) -> bool:
-        return Os.MLNX_OS in self.os
+        return any(system.infiniband for system in self.os)
 
 
 def _mig(value: object) -> dict[int | None, dict[str, int]]:
@@ -207,17 +196,19 @@ def _mig(value: object) -> dict[int | None, dict[str, int]]:
 
 
 class Boards(Model):
-    needs_no_features = True
-
-    model: Text = doc("A GPU board in the catalog.")
+    model: Text = doc("A GPU board in the catalog.", needs=())
     count: Annotated[int, Field(ge=1, le=64)] = doc(
-        "The number of boards, each of which may have several GPUs.", default=1
+        "The number of boards, each of which may have several GPUs.", needs=(), default=1
     )
     mig: Annotated[dict[int | None, dict[str, int]], Parsed(_mig, {"type": "object"})] = doc(
-        "The MIG instances by profile: for every GPU, or under indexes such as 0-3.", default={}
+        "The MIG instances by profile: for every GPU, or under indexes such as 0-3.",
+        needs=(),
+        default={},
     )
     driver: DriverVersion | None = doc(
-        "The version of the host's driver, or on a hypervisor of the vGPU Manager.", default=None
+        "The version of the host's driver, or on a hypervisor of the vGPU Manager.",
+        needs=DistroFeature.GPU_DRIVER,
+        default=None,
     )
 
 
@@ -232,6 +223,7 @@ class ServerModel(Entry):
     gpus: OneOrMore[Boards] = doc("The GPU boards that the server comes with.", default=())
     nics: tuple[ComputeNic, ...] = doc("The compute NICs, in rail order.", default=())
     pcie: PcieSlot | None = doc("The PCIe slots of the server's GPUs and NICs.", default=None)
+    nic_model: NicModel | None = doc("The model of the server's NICs.", default=None)
     nic_speed: Speed | None = doc("The highest speed of a compute NIC.", default=None)
     nic_lanes: Lanes | None = doc("The lanes of a compute NIC at full speed.", default=None)
     units: Count | None = doc("The server's height in rack units.", default=None)

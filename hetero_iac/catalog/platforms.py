@@ -1,70 +1,22 @@
-"""What each platform can do: the format of the files in data/platforms/.
-
-A spec key names the feature that it needs, and a platform lists the features that it has.
-`rules/platforms.py` refuses the difference.
-"""
+"""What each platform can do: the format of the files in data/platforms/."""
 
 from hetero_iac.catalog.compute import Engine
+from hetero_iac.catalog.features import (
+    DistroFeature,
+    Feature,
+    HypervisorFeature,
+    NicFeature,
+    SchedulerFeature,
+    SwitchFeature,
+)
 from hetero_iac.catalog.gpus import Edition, Mechanism, Mode, SriovDriver
-from hetero_iac.values.base import Choice, Model, Text, doc
+from hetero_iac.values.base import Model, Text, doc
 from hetero_iac.values.quantities import Percent
-
-
-class Feature(Choice):
-    """Something that a spec can ask of a platform. Each kind of platform has its own."""
-
-
-class SwitchFeature(Feature):
-    ADAPTIVE_ROUTING = "adaptive-routing"
-    BGP_NUMBERED = "bgp-numbered"
-    BGP_UNNUMBERED = "bgp-unnumbered"
-    DRAIN = "drain"
-    EXTERNAL_PEERS = "external-peers"
-    EXTRA = "extra"
-    FEC = "fec"
-    QUEUE_MANAGEMENT = "queue-management"
-    """ECN marking, ETS shares and the PFC watchdog. Their lack is a warning."""
-    TRAFFIC_CLASSES = "traffic-classes"
-    """Trusting DSCP, and PFC for the lossless classes."""
-
-
-class HypervisorFeature(Feature):
-    CONCURRENT = "concurrent"
-    FABRIC_PORTS = "fabric-ports"
-    IMAGE_URL = "image-url"
-    KERNEL_SETTINGS = "kernel-settings"
-    LICENSE_TOKEN = "license-token"
-    MIG = "mig"
-    MIXED_SIZES = "mixed-sizes"
-    NETWORK = "network"
-    PERSISTENT = "persistent"
-    PINNED_MAC = "pinned-mac"
-    PINNED_UUID = "pinned-uuid"
-    SHARED_STORAGE = "shared-storage"
-    VLAN = "vlan"
-
-
-class SchedulerFeature(Feature):
-    BLOCK_TOPOLOGY = "block-topology"
-    """It knows NVLink domains only as blocks, which `topology` chooses in place of a tree."""
-    CONTAINERS = "containers"
-    CONTROLLER = "controller"
-    """Its daemon runs on one of our nodes, which the spec has to name."""
-    FPGA_PLUGIN = "fpga-plugin"
-    GUARANTEE = "guarantee"
-    KUBERNETES = "kubernetes"
-    """It is configured by Kubernetes objects, and not by files on its nodes."""
-    LIMIT = "limit"
-    NVLINK_GROUPS = "nvlink-groups"
-    PRIORITY = "priority"
-    QUEUE_NODES = "queue-nodes"
-    QUEUE_TREE = "queue-tree"
-    SHARE = "share"
-    WINDOWS = "windows"
 
 
 class Platform(Model):
     title: Text = doc("What messages call the platform.")
+    variants: tuple[Text, ...] = doc("Further names that a spec may choose it by.", default=())
     features: frozenset[Feature] = doc("What a spec may ask of the platform.", default=frozenset())
 
 
@@ -102,6 +54,9 @@ class HypervisorPlatform(Platform):
     runs_linux: bool = doc(
         "True if its hosts are ordinary Linux nodes, with systemd and Python.", default=False
     )
+    default_storage: Text | None = doc(
+        "Where disks are kept without a `storage.path`.", default=None
+    )
     sudo: bool = doc("True if its hosts have sudo.", default=True)
     shell: Text | None = doc("Ansible's name for its shell, if that is not sh.", default=None)
 
@@ -121,9 +76,19 @@ class SchedulerPlatform(Platform):
     features: frozenset[SchedulerFeature] = frozenset()
     engines: tuple[Engine, ...] = doc("The engines that its back end writes workloads for.")
     resources: ResourceNames = doc("What it calls the devices of a node.")
+    job_unit: Text | None = doc("The systemd unit whose limits jobs inherit.", default=None)
     usable_memory: Percent = doc("The part of a node's memory that jobs can have.", default=100)
     reserves_guarantees: bool = doc("True if it never lends what is guaranteed.", default=False)
     fills_nodes_evenly: bool = doc("True if a job has as many tasks on each node.", default=False)
     guesses_node_size: bool = doc(
         "True if it takes a node of unstated size for a tiny one.", default=False
     )
+
+
+class NicPlatform(Platform):
+    features: frozenset[NicFeature] = frozenset()
+    port_suffix: Text = doc("What its driver adds to an Ethernet port's PCI name.", default="")
+
+
+class DistroPlatform(Platform):
+    features: frozenset[DistroFeature] = frozenset()

@@ -10,10 +10,9 @@ from hetero_iac.changes import desktops, dpus, fabric, nodes, queues
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Fact, Kind
 from hetero_iac.changes.estate import estate
-from hetero_iac.changes.files import effect_of_file
-from hetero_iac.changes.impact import NOT_SHIPPED, NOTHING, Effect, Impact, worst
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
+from hetero_iac.render.impact import NOT_SHIPPED, NOTHING, Effect, Impact, worst
 from hetero_iac.values.names import natural_order
 
 DEVICES = (Kind.SWITCH, Kind.NODE, Kind.DPU)
@@ -71,7 +70,8 @@ class Change:
 
 def compare(old: Plan, new: Plan) -> list[Change]:
     """The same for plans that mean the same, in whatever order their specs are written."""
-    before, after = _entities(old, new), _entities(new, old)
+    build = Build(new, old)
+    before, after = _entities(Build(old, new), new), _entities(build, old)
     pairs = [(before.get(key), after.get(key)) for key in before | after]
     updated = {
         entity.name
@@ -81,7 +81,7 @@ def compare(old: Plan, new: Plan) -> list[Change]:
         and entity.files
         and (not was or was.files != entity.files)
     }
-    changes = [change for pair in pairs if (change := _change(*pair, updated))]
+    changes = [change for pair in pairs if (change := _change(*pair, build, updated))]
     changes.sort(key=lambda change: natural_order(change.entity.name))
     return list(_with_causes(changes))
 
@@ -90,8 +90,8 @@ def _key(entity: Entity) -> Hashable:
     return entity.kind, entity.identity or entity.name
 
 
-def _entities(plan: Plan, other: Plan) -> dict[Hashable, Entity]:
-    build = Build(plan, other)
+def _entities(build: Build, other: Plan) -> dict[Hashable, Entity]:
+    plan = build.plan
     entities = [*(entity for source in _SOURCES for entity in source(build))]
     entities += fabric.cables(plan, other)
     if (files := build.take_rest("monitoring/")) and plan.devices:
@@ -101,8 +101,10 @@ def _entities(plan: Plan, other: Plan) -> dict[Hashable, Entity]:
     return {_key(entity): entity for entity in (estate(build), *entities)}
 
 
-def _change(old: Entity | None, new: Entity | None, updated: Set[str]) -> Change | None:
-    """`updated` has the devices that get different files."""
+def _change(
+    old: Entity | None, new: Entity | None, build: Build, updated: Set[str]
+) -> Change | None:
+    """`build` is the new plan's, and `updated` has the devices that get different files."""
     if not old:
         assert new
         return Change(Action.ADDED, new, new.addition, files=_files(None, new))
@@ -120,9 +122,11 @@ def _change(old: Entity | None, new: Entity | None, updated: Set[str]) -> Change
     effects = [difference.effect for difference in differences]
     # A device that comes back from a failure still has the files that it had.
     if old.files is not None or "managed" in by_key:
-        effects += (effect_of_file(*file) for file in files)
+        effects += (build.effect_of_file(*file) for file in files)
     if (serial := by_key.get("serial")) and serial.old and serial.new:
-        effects += (effect_of_file(*file) for file in _files(None, new))  # it starts from nothing
+        effects += (
+            build.effect_of_file(*file) for file in _files(None, new)
+        )  # it starts from nothing
     effect = worst(effects)
     felt = effect.impact.rank > Impact.HITLESS.rank or (differences and effect != NOTHING)
     warnings = tuple(text for key, text in new.warnings.items() if key in by_key)

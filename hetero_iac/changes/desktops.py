@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind, only
-from hetero_iac.changes.impact import NOTHING, Effect, Impact
 from hetero_iac.plan.model import Desktop, Plan
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
-from hetero_iac.render.desktops.hypervisors.kvm import storage_path
+from hetero_iac.render.impact import NEXT_START, NOTHING, Effect, Impact
 
-NEXT_START = Effect(Impact.DESKTOP_RESTART, "a desktop takes this at its next start")
 LEFT_BY_DESKTOPS = Effect(Impact.DESKTOP_RESTART, "it stops the desktops that move away")
 
 _STOP_FIRST = Effect(Impact.DESKTOP_RESTART, "it has to be stopped first")
@@ -54,7 +52,7 @@ def _desktop(plan: Plan, desktop: Desktop, estate: str) -> Entity:
     entity.note("pool", desktop.pool, NOTHING)
     leaving = _LEFT_BEHIND if kept and not storage.shared else _STOP_FIRST
     entity.note("host", desktop.host, _STOP_FIRST, leaving=leaving, own=True)
-    folder = storage_path(hypervisor) if plan.nodes[desktop.host].runs_linux else storage.path
+    folder = hypervisor.storage_path
     entity.note("storage", folder, NEXT_START, leaving=_LEFT_BEHIND if kept else NEXT_START)
     entity.note("type", share, _STOP_FIRST)
     entity.note("gpu", gpu, _STOP_FIRST, own=True)

@@ -2,8 +2,8 @@
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.plan.model import Device
+from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.spec.estate import State
 
 REPLACED = by_hand(Impact.POWER_CYCLE, "changing hardware takes the device off")

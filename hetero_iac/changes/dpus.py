@@ -6,12 +6,11 @@ from hetero_iac.catalog.models import DpuModel
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import REPLACED, device_entity
 from hetero_iac.changes.entities import Entity, Kind, only, without
-from hetero_iac.changes.files import NEW_FIRMWARE, NEW_IMAGE
 from hetero_iac.changes.formatting import format_value
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.plan.dpus.firmware import card_settings
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.dpus import Profile
+from hetero_iac.render.impact import LIVE, NEW_FIRMWARE, NEW_IMAGE, NOTHING, Effect, Impact
 from hetero_iac.spec.dpus import DpuMode
 from hetero_iac.values.network import address_text
 from hetero_iac.values.quantities import memory_text

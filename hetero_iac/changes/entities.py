@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from hetero_iac.changes.formatting import format_value, with_units
-from hetero_iac.changes.impact import LIVE, Effect
 from hetero_iac.render.formats import Files
+from hetero_iac.render.impact import LIVE, Effect
 from hetero_iac.values.base import Model
 
 

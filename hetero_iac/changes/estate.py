@@ -3,7 +3,7 @@
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.formatting import ranges
-from hetero_iac.changes.impact import NOTHING
+from hetero_iac.render.impact import NOTHING
 
 
 def estate(build: Build) -> Entity:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_entity
 from hetero_iac.changes.entities import Entity, Kind
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.diagnostics import counted
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import End, Link, Plan, Switch
 from hetero_iac.render.fabric.switches.intent import fec_of
 from hetero_iac.render.formats import digest
+from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.spec.estate import State
 from hetero_iac.values.names import natural_order
 from hetero_iac.values.network import address_text

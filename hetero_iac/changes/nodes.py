@@ -7,10 +7,9 @@ from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_entity
 from hetero_iac.changes.dpus import note_own_cards
 from hetero_iac.changes.entities import Entity, Kind, only, without
-from hetero_iac.changes.files import IDLE_FIRST, NEW_DRIVER
 from hetero_iac.changes.formatting import ranges
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact, by_hand
 from hetero_iac.plan.model import FpgaCards, Gpus, Node
+from hetero_iac.render.impact import IDLE_FIRST, LIVE, NEW_DRIVER, NOTHING, Effect, Impact, by_hand
 from hetero_iac.values.names import expand_names
 from hetero_iac.values.quantities import memory_text, power_text
 
@@ -18,6 +17,7 @@ _NEW_KERNEL = by_hand(Impact.REBOOT, "the kernel and the firmware take their set
 _NEW_SHELL = Effect(Impact.POWER_CYCLE, "a new FPGA shell loads after a cold start")
 _REINSTALLED = by_hand(Impact.DESTRUCTIVE, "installing another hypervisor erases the host")
 _STATED_DRIVER = Effect(Impact.NONE, "a hypervisor's driver is yours to install")
+_STATED_SYSTEM = Effect(Impact.NONE, "a node's operating system is yours to install")
 _TAKEN_AT_BOOT = ("kernel", "vgpu_interface", "aperture")
 
 
@@ -41,6 +41,9 @@ def nodes(build: Build) -> Iterator[Entity]:
         entity.note("pcie", node.pcie and str(node.pcie), NOTHING)
         for fabric, nics in plan.spec.nodes[node.group].nics.items():
             entity.note_all(f"nics.{fabric}", only(nics, "pcie", "lanes"), NOTHING)
+        for fabric, maker in {nic.fabric: nic.model for nic in node.nics}.items():
+            entity.note(f"nics.{fabric}.model", maker, LIVE)
+        entity.note("os", plan.spec.nodes[node.group].os, _STATED_SYSTEM)
         entity.note("cards", cards, REPLACED)
         own_mtus = [node.mtu for nic in node.nics if node.mtu != plan.fabrics[nic.fabric].spec.mtu]
         entity.note("mtu", next(iter(own_mtus), None), NEW_MTU)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind, without
-from hetero_iac.changes.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster
 from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact
 from hetero_iac.render.schedulers.kubernetes import Part
 from hetero_iac.spec.queues import MINUTES_A_DAY
 

@@ -13,8 +13,8 @@ from hetero_iac.diagnostics import formats as diagnostics
 from hetero_iac.diagnostics.progress import stage
 
 if TYPE_CHECKING:
-    from hetero_iac.changes.impact import Impact
     from hetero_iac.changes.versions import Versions
+    from hetero_iac.render.impact import Impact
 
 app = typer.Typer()
 
@@ -77,7 +77,7 @@ def _paint(text: str, colour: str) -> str:
 
 
 def _impact(text: str) -> "Impact":
-    from hetero_iac.changes.impact import Impact
+    from hetero_iac.render.impact import Impact
     from hetero_iac.values.base import BadValueError
 
     try:

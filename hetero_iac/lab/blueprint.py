@@ -6,13 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hetero_iac.catalog.gpus import HypervisorKind
-from hetero_iac.catalog.models import Os
+from hetero_iac.catalog.platform_names import HypervisorKind, Os
 from hetero_iac.device.sections import NEED_HARDWARE
 from hetero_iac.plan.front_panel import Panel
 from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
 from hetero_iac.render.build import render_devices
-from hetero_iac.render.desktops.hypervisors.kvm import storage_path
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.schedulers.kubernetes import node_name
 
@@ -37,7 +35,7 @@ class Blueprint(BaseModel):
 
 def with_stand_ins(plan: Plan) -> Plan:
     """The same plan, with FRR in place of every Ethernet switch OS, and KVM of every hypervisor."""
-    panels = {each.panel: Panel(each.model, Os.FRR) for each in _others_than_frr(plan)}
+    panels = {each.panel: Panel(each.model, Os("frr")) for each in _others_than_frr(plan)}
     stand_ins = {
         each.name: replace(each, panel=panels[each.panel], extras=())
         for each in _others_than_frr(plan)
@@ -65,7 +63,7 @@ def _on_kvm(node: Node) -> Node:
     if not node.hypervisor:
         return node
     # No licence is needed without GPUs, so the lab never asks for the token.
-    changes = {"kind": HypervisorKind.KVM, "license_token": None}
+    changes = {"kind": HypervisorKind("kvm"), "license_token": None}
     return replace(node, hypervisor=node.hypervisor.model_copy(update=changes))
 
 
@@ -74,7 +72,7 @@ def _desktop_fixtures(plan: Plan, desktop: Desktop) -> Iterator[tuple[str, ...]]
     hypervisor = plan.nodes[host].hypervisor
     assert hypervisor
     # With no route out, an image that has a URL is there as if it had been fetched.
-    yield host, "image", image.path or f"{storage_path(hypervisor)}/bases/{image.sha256}.qcow2"
+    yield host, "image", image.path or f"{hypervisor.storage_path}/bases/{image.sha256}.qcow2"
     if network:
         pools = plan.spec.desktop_pools.values()
         tagged = any(
@@ -128,7 +126,7 @@ def blueprint_of(real: Plan) -> Blueprint:
 
 
 def _others_than_frr(plan: Plan) -> list[Switch]:
-    return [each for each in plan.switches.values() if each.os not in (Os.FRR, Os.MLNX_OS)]
+    return [each for each in plan.switches.values() if each.os not in (Os("frr"), Os("mlnx-os"))]
 
 
 def _kind(plan: Plan, device: Device) -> Kind | None:

@@ -205,7 +205,7 @@ def _device(device: Device) -> DeviceEntry:
     }
     match device:
         case Switch():
-            entry.update(fabric=device.fabric, model=device.model.name, os=device.os.value)
+            entry.update(fabric=device.fabric, model=device.model.name, os=str(device.os))
             loopback = address_text(device.loopback) if device.loopback else None
             entry.update(asn=device.asn, loopback=loopback, rack=device.rack)
         case Node():

@@ -8,7 +8,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hetero_iac.catalog import platform
-from hetero_iac.catalog.models import CageBank, Os, Split, SwitchModel
+from hetero_iac.catalog.models import CageBank, Split, SwitchModel
+from hetero_iac.catalog.platform_names import Os
 
 LANE_COUNTS = (1, 2, 4, 8)
 

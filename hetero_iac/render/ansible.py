@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hetero_iac.catalog.gpus import HypervisorKind
+from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STRAGGLERS
@@ -23,7 +23,6 @@ _ALWAYS_PRESENT = (
     *(group.name for group in GROUPS),
     *(SECOND_HALF, STRAGGLERS, _WITH_CARDS, _WITH_IPSEC, _SUBNET_MANAGERS),
 )
-_WITHOUT_SUDO = (HypervisorKind.ESXI, HypervisorKind.HYPER_V)
 
 
 def render_ansible(plan: Plan) -> Files:
@@ -46,9 +45,9 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
             continue
         hosts[name] = connection(device)
         if isinstance(device, Switch):
-            hosts[name]["hetero_os"] = device.os.value
+            hosts[name]["hetero_os"] = str(device.os)
         elif isinstance(device, Node) and (hypervisor := device.hypervisor):
-            hosts[name]["hetero_hypervisor"] = hypervisor.kind.replace("-", "_")
+            hosts[name]["hetero_hypervisor"] = hypervisor.kind.module
             if token := hypervisor.license_token:
                 hosts[name] |= {
                     "hetero_has_license_token": True,
@@ -112,8 +111,9 @@ def _groups(plan: Plan, device: Device) -> Iterator[str]:
 def _over_ssh(device: Device) -> dict[str, Any]:
     access, key = device.access, device.access.ssh_key
     password = access.password and _lookup(access.password)
-    kind = device.hypervisor.kind if isinstance(device, Node) and device.hypervisor else None
-    needs_sudo = access.user != "root" and kind not in _WITHOUT_SUDO
+    hypervisor = device.hypervisor if isinstance(device, Node) else None
+    platform = hypervisor_platform(hypervisor.kind) if hypervisor else None
+    needs_sudo = access.user != "root" and (not platform or platform.sudo)
     become = needs_sudo if access.become is None else access.become
     variables = {
         "ansible_host": device.address,
@@ -125,7 +125,7 @@ def _over_ssh(device: Device) -> dict[str, Any]:
         "ansible_ssh_common_args": access.jump and _jump_option(access),
         "ansible_become": become,
         "ansible_become_password": password if become else None,
-        "ansible_shell_type": "powershell" if kind is HypervisorKind.HYPER_V else None,
+        "ansible_shell_type": platform and platform.shell,
     }
     return {name: value for name, value in variables.items() if value is not None}
 

@@ -21,8 +21,10 @@ from hetero_iac.render.schedulers.hosts import add_schedulers
 
 
 @stage("Rendering")
-def render_build(plan: Plan) -> Files:
-    hosts = {name: rendered.files() for name, rendered in render_devices(plan).items()}
+def render_build(plan: Plan, devices: dict[str, Rendered] | None = None) -> Files:
+    """`devices` is the result of `render_devices`, if the caller has it already."""
+    devices = devices or render_devices(plan)
+    hosts = {name: rendered.files() for name, rendered in devices.items()}
     parts = kubernetes_parts(plan)
     # A folder for each scheduler, since each is another cluster.
     manifests = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hetero_iac.device.step_list import StepList
 from hetero_iac.diagnostics import Origin
 from hetero_iac.render.formats import Files
+from hetero_iac.render.impact import FileEffect
 from hetero_iac.render.steps import step_files
 
 
@@ -24,6 +25,8 @@ class Rendered:
     steps: StepList = field(default_factory=StepList)
     flash_folder: str | None = None
     """Where a switch keeps our files if /etc does not survive its reboot, such as mnt/flash."""
+    effects: dict[str, FileEffect] = field(default_factory=dict)
+    """For `diff`, the files whose change is more than hitless."""
 
     @property
     def own_folder(self) -> str:

@@ -80,7 +80,7 @@ def _waves(
 def _resource(plan: Plan, phase: Phase, kind: str, device: Device, files: Files) -> Resource:
     known = {"address": device.address, "serial": device.serial}
     if isinstance(device, Switch):
-        known |= {"role": device.role.value, "model": device.model.name, "os": device.os.value}
+        known |= {"role": device.role.value, "model": device.model.name, "os": str(device.os)}
     elif isinstance(device, Dpu):
         known |= {"host": device.host, "model": device.model.name}
     properties: dict[str, Any] = {key: value for key, value in known.items() if value}

@@ -9,18 +9,22 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from hetero_iac.catalog import hypervisor_platform, platform
-from hetero_iac.catalog.platforms import (
+from hetero_iac.catalog import distro_platform, hypervisor_platform, nic_platform, platform
+from hetero_iac.catalog.features import (
+    DistroFeature,
     Feature,
     HypervisorFeature,
-    Platform,
+    NicFeature,
     SchedulerFeature,
     SwitchFeature,
 )
-from hetero_iac.diagnostics import Origin
+from hetero_iac.catalog.platform_names import NicModel
+from hetero_iac.catalog.platforms import Platform
+from hetero_iac.diagnostics import Origin, Severity
 from hetero_iac.plan.model import Plan, Role, Switch
 from hetero_iac.plan.model.schedulers import Job
-from hetero_iac.rules.rule import Finding
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.demands import demands
 from hetero_iac.spec.fabric import Tier
 
@@ -35,12 +39,38 @@ def undeclared(plan: Plan, kind: type[Feature]) -> Iterator[Finding]:
     """A finding for each key that needs a feature of this kind which its platform lacks."""
     platforms = _Platforms(plan)
     for origin, feature, setting in demands(plan.spec, kind):
-        chosen = {choice.origin: choice.platform for choice in platforms.of(kind, origin)}
-        for chosen_at, facts in chosen.items():
+        for facts, chosen_at in platforms.of(kind, origin):
             if feature not in facts.features:
                 message = f"`{setting}` is not supported on {facts.title}"
                 hint = "remove it" if setting == origin[-1] else f"choose another `{origin[-1]}`"
                 yield Finding(origin, message, hint, related=chosen_at)
+
+
+@rule(Severity.ERROR)
+def nic_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A fabric or a `nics` entry needs something that the NICs' `model` is not set up for.
+
+    A `generic` NIC gets addresses, routes and an MTU, but no RoCE and no traffic classes. Name the
+    NIC's real model, or use `transport: ethernet`.
+    """
+    return undeclared(plan, NicFeature)
+
+
+@rule(Severity.ERROR)
+def distro_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A node needs software that this tool cannot install on its group's `os`.
+
+    Remove the key and install that software yourself, or choose another `os`.
+    """
+    yield from undeclared(plan, DistroFeature)
+    # A server model may state its boards' driver, in place of the group.
+    for group, node in {node.group: node for node in plan.nodes.values() if node.managed}.items():
+        spec = plan.spec.nodes[group]
+        facts = distro_platform(spec.os)
+        inherited = spec.gpus is None and any(gpus.driver for gpus in node.gpus)
+        if inherited and DistroFeature.GPU_DRIVER not in facts.features:
+            message = f"the server model's `driver` is not supported on {facts.title}"
+            yield Finding(("nodes", group, "model"), message, related=("nodes", group, "os"))
 
 
 def tier_of(plan: Plan, switch: Switch) -> Tier:
@@ -71,6 +101,8 @@ class _Platforms:
             SwitchFeature: self._switch_systems,
             HypervisorFeature: self._hypervisors,
             SchedulerFeature: self._schedulers,
+            NicFeature: self._nics,
+            DistroFeature: self._distros,
         }
         return finders[kind](origin)
 
@@ -87,8 +119,8 @@ class _Platforms:
                 switches = plan.switches_of(fabric)
             case ("devices", *_):
                 switches = self._pinned_switches.get(origin[:3], [])
-        for switch in configured_switches(plan, switches):
-            yield _Chosen(platform(switch.os), (*switch.origin, "os"))
+        for os, at in {(s.os, s.origin): None for s in configured_switches(plan, switches)}:
+            yield _Chosen(platform(os), (*at, "os"))
 
     def _hypervisors(self, origin: Origin) -> Iterator[_Chosen]:
         plan = self._plan
@@ -131,6 +163,46 @@ class _Platforms:
         for name in names:
             if cluster := plan.clusters.get(name):
                 yield _Chosen(cluster.platform, ("schedulers", name, "kind"))
+
+    def _nics(self, origin: Origin) -> Iterator[_Chosen]:
+        groups: Iterable[str] = self._nic_models
+        only_fabric = None
+        match origin:
+            case ("fabrics", str(name), *_):
+                only_fabric = name
+            case ("nodes", str(name), "nics", str(fabric), *_):
+                groups, only_fabric = [name], fabric
+            case ("nodes", str(name), *_):
+                groups = [name]
+        for group in groups:
+            for fabric, model in self._nic_models.get(group, ()):
+                if only_fabric in (None, fabric):
+                    yield _Chosen(nic_platform(model), ("nodes", group, "nics", fabric, "model"))
+
+    def _distros(self, origin: Origin) -> Iterator[_Chosen]:
+        specs = self._plan.spec.nodes
+        groups: Iterable[str] = specs
+        match origin:
+            case ("nodes", str(name), *_):
+                groups = [name]
+            case ("dpus", str(name), *_):
+                groups = [g for g in specs if any(n.dpu == name for n in specs[g].nics.values())]
+        for group in groups:
+            if group in self._managed_linux_groups:
+                yield _Chosen(distro_platform(specs[group].os), ("nodes", group, "os"))
+
+    @cached_property
+    def _nic_models(self) -> dict[str, dict[tuple[str, NicModel], None]]:
+        """By group, the fabric and model of the NICs that we configure."""
+        models: dict[str, dict[tuple[str, NicModel], None]] = defaultdict(dict)
+        for node in self._plan.nodes.values():
+            for nic in node.nics if node.managed else ():
+                models[node.group][nic.fabric, nic.model] = None
+        return models
+
+    @cached_property
+    def _managed_linux_groups(self) -> set[str]:
+        return {node.group for node in self._plan.nodes.values() if node.is_managed_linux}
 
     @cached_property
     def _pinned_switches(self) -> dict[Origin, list[Switch]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from hetero_iac.catalog.platforms import Feature
+from hetero_iac.catalog.features import Feature
 from hetero_iac.diagnostics import Origin
 from hetero_iac.values.base import Model, Needs, declared
 

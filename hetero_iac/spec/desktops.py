@@ -5,9 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from hetero_iac.catalog.gpus import HypervisorKind, Mode, PerGpu, TypeName
+from hetero_iac.catalog import hypervisor_platform
+from hetero_iac.catalog.features import HypervisorFeature
+from hetero_iac.catalog.gpus import Mode, PerGpu, TypeName
 from hetero_iac.catalog.models import DriverVersion
-from hetero_iac.catalog.platforms import HypervisorFeature
+from hetero_iac.catalog.platform_names import HypervisorKind
 from hetero_iac.spec.access import DevicePath, Secret, Sha256, Url
 from hetero_iac.values.base import (
     BadValueError,
@@ -75,7 +77,9 @@ class Storage(Model):
 
 class Hypervisor(Model):
     kind: HypervisorKind = doc(
-        "The hypervisor that the hosts run.", needs=(), default=HypervisorKind.KVM
+        "The hypervisor that the hosts run. Default: kvm.",
+        needs=(),
+        default_factory=HypervisorKind.default,
     )
     kernel: Kernel | None = doc(
         "A KVM host's kernel. From 6.8, SR-IOV functions carry vGPUs without mdev.",
@@ -117,6 +121,12 @@ class Hypervisor(Model):
         needs=HypervisorFeature.LICENSE_TOKEN,
         default=None,
     )
+
+    @property
+    def storage_path(self) -> str | None:
+        """Where disks are kept, without a final slash. None leaves that to the hypervisor."""
+        path = self.storage.path or hypervisor_platform(self.kind).default_storage
+        return path and path.rstrip("/")
 
 
 class VgpuProfile(Model):

@@ -6,9 +6,9 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from hetero_iac.catalog import inherit
 from hetero_iac.catalog.compute import FpgaModel
+from hetero_iac.catalog.features import SwitchFeature
 from hetero_iac.catalog.gpus import Edition, GpuModel
 from hetero_iac.catalog.models import DpuModel, ServerModel, SwitchModel
-from hetero_iac.catalog.platforms import SwitchFeature
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.accelerators import NvlinkDomain
 from hetero_iac.spec.access import Access, Reachable

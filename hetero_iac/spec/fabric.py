@@ -5,8 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from hetero_iac.catalog.models import Lanes, Os
-from hetero_iac.catalog.platforms import SwitchFeature
+from hetero_iac.catalog.features import NicFeature, SwitchFeature
+from hetero_iac.catalog.models import Lanes
+from hetero_iac.catalog.platform_names import Os
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.access import Reachable
 from hetero_iac.values.base import (
@@ -299,7 +300,14 @@ def _for_all_cables(value: Any) -> Any:
 class Fabric(Model):
     transport: Transport = doc(
         "What the fabric carries. Plain `ethernet` is lossy.",
-        needs={Transport.ROCE: (SwitchFeature.TRAFFIC_CLASSES,)},
+        needs={
+            Transport.ROCE: (
+                SwitchFeature.TRAFFIC_CLASSES,
+                NicFeature.ROCE,
+                NicFeature.TRAFFIC_CLASSES,
+            ),
+            Transport.INFINIBAND: (NicFeature.INFINIBAND,),
+        },
     )
     speed: Speed = doc("The speed of the links to hosts.", needs=())
     uplink_speed: Speed | None = doc(
@@ -376,12 +384,12 @@ class Fabric(Model):
     )
     traffic_classes: dict[Name, TrafficClass] | None = doc(
         "The QoS classes. Default: RoCE as DSCP 26 on priority 3, lossless.",
-        needs=SwitchFeature.TRAFFIC_CLASSES,
+        needs=(SwitchFeature.TRAFFIC_CLASSES, NicFeature.TRAFFIC_CLASSES),
         default=None,
     )
     adaptive_routing: bool = doc(
         "True turns on adaptive routing, which takes Cumulus on Spectrum-4.",
-        needs=SwitchFeature.ADAPTIVE_ROUTING,
+        needs=(SwitchFeature.ADAPTIVE_ROUTING, NicFeature.ADAPTIVE_ROUTING),
         default=False,
     )
     subnet_managers: Names = doc(

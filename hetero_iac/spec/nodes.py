@@ -4,8 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from hetero_iac.catalog.features import DistroFeature, HypervisorFeature, NicFeature
 from hetero_iac.catalog.models import Boards, Lanes
-from hetero_iac.catalog.platforms import HypervisorFeature
+from hetero_iac.catalog.platform_names import Distro, NicModel
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.spec.accelerators import Fpgas, GpuDirectOrFlag
 from hetero_iac.spec.access import Reachable
@@ -35,6 +36,12 @@ class Nics(Model):
         default=None,
     )
     interfaces: Interfaces | None = doc("The ports' names on the host.", needs=(), default=None)
+    model: NicModel | None = doc(
+        "The NICs' model, which decides how the host configures them. "
+        "Default: the server model's, else nvidia.",
+        needs=(),
+        default=None,
+    )
     rdma_devices: Interfaces | None = doc(
         "The RDMA device of each port, such as mlx5_0. Default: the host looks them up.",
         needs=(),
@@ -48,7 +55,7 @@ class Nics(Model):
     )
     dpu: Name | None = doc(
         "The DPU profile of the cards that these ports are on.",
-        needs=(),
+        needs=NicFeature.DPU,
         refers_to="dpus",
         default=None,
     )
@@ -83,10 +90,17 @@ class NodeGroup(Reachable):
         needs=(),
         default=None,
     )
+    os: Distro = doc(
+        "The nodes' Linux distribution. Default: the Debian family.",
+        needs=HypervisorFeature.HOST_DISTRIBUTION,
+        default_factory=Distro.default,
+    )
     cores: Count | None = doc("The physical cores of each node.", needs=(), default=None)
     memory: Memory | None = doc("The memory of each node.", needs=(), default=None)
     gpus: OneOrMore[Boards] | None = doc("The GPU boards in each node.", needs=(), default=None)
-    fpgas: OneOrMore[Fpgas] = doc("The FPGA and media cards in each node.", needs=(), default=())
+    fpgas: OneOrMore[Fpgas] = doc(
+        "The FPGA and media cards in each node.", needs=DistroFeature.FPGAS, default=()
+    )
     gpudirect: GpuDirectOrFlag | None = doc(
         "The kinds of GPUDirect to set up. Default: RDMA, on an RDMA fabric.",
         needs=(),
@@ -108,7 +122,9 @@ class NodeGroup(Reachable):
         default=None,
     )
     hypervisor: Hypervisor | None = doc(
-        "The hypervisor that makes the nodes hosts for desktops.", needs=(), default=None
+        "The hypervisor that makes the nodes hosts for desktops.",
+        needs=DistroFeature.HYPERVISOR,
+        default=None,
     )
     racks: Names = doc("The racks that the nodes fill, in this order.", needs=(), default=())
     per_rack: Count | None = doc(

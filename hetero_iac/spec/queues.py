@@ -10,8 +10,9 @@ from pydantic import Field, model_validator
 
 from hetero_iac.catalog import scheduler_platform
 from hetero_iac.catalog.compute import Engine
+from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.catalog.platform_names import SchedulerKind
-from hetero_iac.catalog.platforms import SchedulerFeature, SchedulerPlatform
+from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.spec.access import LocalPath
 from hetero_iac.values.base import (

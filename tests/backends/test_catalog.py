@@ -2,7 +2,8 @@ import pytest
 import yaml
 
 from hetero_iac.catalog import ModelCatalog
-from hetero_iac.catalog.models import Os, SwitchModel
+from hetero_iac.catalog.models import SwitchModel
+from hetero_iac.catalog.platform_names import Os
 from tests.backends.judges.sonic import HWSKUS, hwsku, platform_cages
 from tests.support.needs import shared
 
@@ -41,7 +42,9 @@ def test_lanes_and_modes_agree_with_sonics_platform_files(name):
     assert lengths == {f"{metres}m" for metres in model.sonic_cable_lengths}
 
 
-@pytest.mark.parametrize("name", [name for name in SWITCHES if Os.SONIC in SWITCHES.get(name).os])
+@pytest.mark.parametrize(
+    "name", [name for name in SWITCHES if Os("sonic") in SWITCHES.get(name).os]
+)
 def test_every_main_cage_has_lanes_of_its_own(name):
     main = [(bank, first) for bank, first in first_lanes(SWITCHES.get(name)) if not bank.service]
     lanes = [first + n for bank, first in main for n in range(bank.lanes)]

@@ -3,7 +3,8 @@ from collections import Counter
 import pytest
 
 from hetero_iac.catalog import ModelCatalog
-from hetero_iac.catalog.models import Os, SwitchModel
+from hetero_iac.catalog.models import SwitchModel
+from hetero_iac.catalog.platform_names import Os
 from hetero_iac.plan.fabric.qos import pfc_headroom
 from hetero_iac.plan.front_panel import Panel, Port
 from tests.support.needs import EXAMPLES
@@ -140,13 +141,13 @@ def test_a_design_that_cannot_be_built_says_what_can(workspace, spec, hint):
 @pytest.mark.parametrize(
     ("model", "os", "port", "name"),
     [
-        ("SN5600", Os.CUMULUS, Port(3, 2, 1), "swp3s1"),
-        ("SN4700", Os.SONIC, Port(2, 4, 3), "Ethernet14"),
-        ("SN3700", Os.SONIC, Port(2, 2, 1), "Ethernet6"),
-        ("SN2201", Os.SONIC, Port(50), "Ethernet52"),
-        ("7060X6-64PE", Os.EOS, Port(7, 2, 1), "Ethernet7/5"),
-        ("QM8700", Os.MLNX_OS, Port(40), "IB1/40"),
-        ("QM9700", Os.MLNX_OS, Port(32, 2, 1), "IB1/32/2"),
+        ("SN5600", Os("cumulus"), Port(3, 2, 1), "swp3s1"),
+        ("SN4700", Os("sonic"), Port(2, 4, 3), "Ethernet14"),
+        ("SN3700", Os("sonic"), Port(2, 2, 1), "Ethernet6"),
+        ("SN2201", Os("sonic"), Port(50), "Ethernet52"),
+        ("7060X6-64PE", Os("eos"), Port(7, 2, 1), "Ethernet7/5"),
+        ("QM8700", Os("mlnx-os"), Port(40), "IB1/40"),
+        ("QM9700", Os("mlnx-os"), Port(32, 2, 1), "IB1/32/2"),
     ],
 )
 def test_port_names(model, os, port, name):

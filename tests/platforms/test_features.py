@@ -4,16 +4,28 @@ import pytest
 
 from hetero_iac import catalog
 from hetero_iac.catalog.data_files import built_in
-from hetero_iac.catalog.platforms import (
+from hetero_iac.catalog.features import (
+    DistroFeature,
     Feature,
     HypervisorFeature,
+    NicFeature,
     SchedulerFeature,
     SwitchFeature,
 )
 from hetero_iac.spec.estate import Catalog, Spec
 from hetero_iac.values.base import Needs, RefersTo, declared
 from tests.support.keys import spec_models
-from tests.support.specs import NVL, ON_SLURM, PIPELINE, SHA, boards, desktops, fabric
+from tests.support.specs import (
+    NVL,
+    ON_SLURM,
+    PIPELINE,
+    SHA,
+    STORED,
+    boards,
+    desktops,
+    fabric,
+    infiniband,
+)
 from tests.support.workspace import edited
 
 KEYS = [
@@ -33,7 +45,7 @@ def test_every_key_names_its_features_or_says_that_it_needs_none():
 
 
 def test_no_feature_is_hidden_in_a_model_that_says_it_needs_none():
-    for exempt in (model for model in spec_models() if model.needs_no_features):
+    for exempt in (model for model in spec_models(skip=[Catalog]) if model.needs_no_features):
         fields = [field for model in spec_models(exempt) for field in model.model_fields.values()]
         assert not any(declared(field, Needs) for field in fields), exempt
 
@@ -57,6 +69,8 @@ KVM = ("hypervisors", "kvm", "hypervisor-cannot-express")
 VOLCANO = ("schedulers", "volcano", "scheduler-cannot-express")
 SLURM = ("schedulers", "slurm", "scheduler-cannot-express")
 YARN = ("schedulers", "yarn", "scheduler-cannot-express")
+NVIDIA = ("nics", "nvidia", "nic-cannot-express")
+DEBIAN = ("distros", "debian", "distro-cannot-express")
 WORKLOAD = ("schedulers", "volcano", "workload-cannot-run")
 
 # A feature, a platform that has it, a spec, and an edit whose last key asks for the feature.
@@ -94,6 +108,17 @@ CASES = [
     (SchedulerFeature.SHARE, VOLCANO, NVL, {"queues.q.share": "50%"}),
     (SchedulerFeature.WINDOWS, VOLCANO, NVL, {"schedulers.s.timezone": "UTC"}),
     (SchedulerFeature.KUBERNETES, VOLCANO, NVL, {"schedulers.s.configure": False}),
+    (HypervisorFeature.HOST_DISTRIBUTION, KVM, DESKTOPS, {"nodes.h.os": "Ubuntu 24.04"}),
+    (NicFeature.ADAPTIVE_ROUTING, NVIDIA, SWITCHES, {f"{F}.adaptive_routing": True}),
+    (NicFeature.DPU, NVIDIA, STORED, {"nodes.g.nics.f.dpu": "d"}),
+    (NicFeature.INFINIBAND, NVIDIA, infiniband(2), {f"{F}.transport": "infiniband"}),
+    (NicFeature.ROCE, NVIDIA, SWITCHES, {f"{F}.transport": "roce"}),
+    (NicFeature.TRAFFIC_CLASSES, NVIDIA, fabric(2, transport="ethernet"), {f"{F}.traffic_classes": {"a": {"dscp": 8, "priority": 1}}}),
+    (DistroFeature.FPGAS, DEBIAN, NVL, {"nodes.head.fpgas": {"model": "U50"}}),
+    (DistroFeature.GPU_DRIVER, DEBIAN, NVL, {"nodes.head.gpus": boards("L40S"), "nodes.head.gpus.driver": "580.65"}),
+    (DistroFeature.HYPERVISOR, DEBIAN, DESKTOPS, {H: {}}),
+    (DistroFeature.IPSEC, DEBIAN, STORED, {"dpus.d.security.ipsec": {"key": {"env": "KEY"}}}),
+    (DistroFeature.NVME_OVER_FABRICS, DEBIAN, STORED, {"dpus.d.storage.nvme_of": STORED["dpus"]["d"]["storage"]["nvme_of"]}),
 ]  # fmt: skip
 
 
@@ -153,3 +178,38 @@ def test_only_the_tier_that_asks_has_to_have_the_feature(workspace, withdraw):
 def test_turning_a_feature_off_does_not_ask_for_it(workspace):
     off = {f"{H}.kind": "xenserver", f"{H}.mixed_sizes": False, f"{H}.storage.shared": False}
     assert not workspace.errors(edited(DESKTOPS, off))
+
+
+def test_a_driver_that_comes_with_the_server_model_needs_the_feature_too(workspace, withdraw):
+    withdraw("distros", "debian", DistroFeature.GPU_DRIVER)
+    server = {"gpus": boards("L40S") | {"driver": "580.65"}}
+    spec = edited(NVL, {"catalog.servers.own": server, "nodes.head.model": "own"})
+    assert workspace.error(spec).path == "nodes.head.model"
+
+
+def test_the_nics_of_unmanaged_nodes_are_not_ours_to_refuse(workspace):
+    generic = edited(fabric(2), {"nodes.g.nics.f.model": "generic"})
+    assert workspace.error(generic).message == "`transport: roce` is not supported on a generic NIC"
+    assert not workspace.errors(edited(generic, {"nodes.g.managed": False}))
+
+
+@pytest.mark.parametrize(
+    ("of_server", "of_entry", "interface"),
+    [
+        (None, None, "enp24s0np0"),
+        ("generic", None, "enp24s0"),
+        ("generic", "ConnectX-7", "enp24s0np0"),
+    ],
+)
+def test_a_nics_model_is_the_entrys_or_else_the_servers(workspace, of_server, of_entry, interface):
+    edit = {
+        "catalog.servers.own": {"extends": "DGX-H100", "nic_model": of_server},
+        "nodes.g": {"hosts": "n1", "model": "own", "nics": {"f": {"count": 1, "model": of_entry}}},
+        f"{F}.transport": "ethernet",
+    }
+    assert workspace.plan(edited(SWITCHES, edit)).nodes["n1"].nics[0].interface == interface
+
+
+def test_naming_the_default_platforms_changes_no_file(workspace):
+    named = {"nodes.g.os": "debian-12", "nodes.g.nics.f.model": "ConnectX-7"}
+    assert workspace.build(edited(STORED, named)) == workspace.build(STORED)

@@ -108,7 +108,7 @@ EDITS = [
     (SERVERS, under("nodes.g", {
         "hosts": "n[1-3]", "cores": 8, "memory": "64G", "pcie": "gen5", "units": 2, "power": "1kW", "nccl": "e", "racks": "r1", "access.user": "ops", "managed": False,
         "gpudirect.rdma": False, "gpudirect.storage": True, "gpus.model": "L40S", "gpus.count": 2, "gpus.mig": {"7g.80gb": 1}, "gpus.driver": "580.65",
-        "nics.f.interfaces": "a,b", "nics.f.rdma_devices": "mlx5_0,mlx5_1", "nics.f.lanes": 4, "nics.f.pcie": "gen5",
+        "nics.f.interfaces": "a,b", "nics.f.rdma_devices": "mlx5_0,mlx5_1", "nics.f.lanes": 4, "nics.e.model": "generic", "os": "ubuntu-24.04", "nics.f.pcie": "gen5",
     })),
     (BARE, {"nodes.g.model": "DGX-H100", "catalog.dpus.own": {"extends": "B3220"}, **{f"catalog.{kind}.own": {"extends": base} for kind, base in OWN.items()}}),
     (edited(BARE, {"nodes.g.fpgas.model": "U50"}), {"nodes.g.fpgas.model": "U55C"}),

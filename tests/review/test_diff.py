@@ -5,10 +5,9 @@ import random
 
 import pytest
 
-from hetero_iac.changes.files import effect_of_file
 from hetero_iac.changes.formatting import ranges
-from hetero_iac.changes.impact import Impact
 from hetero_iac.changes.versions import plan_versions
+from hetero_iac.render.impact import Impact
 from hetero_iac.review.diff.document import as_document
 from hetero_iac.review.diff.groups import make_diff
 from hetero_iac.review.diff.markdown import as_markdown
@@ -362,3 +361,23 @@ def test_a_quantity_is_shown_in_the_unit_of_its_type(diff):
     found = text(diff(LAB, edited(LAB, edit)))
     for shown in ("-> 2.5G", "-> 1.5s", "-> 50%", "-> 2Gi", "ecn.min: 150KB -> 100KB"):
         assert shown in found
+
+
+@pytest.mark.parametrize(
+    ("edit", "impact"),
+    [
+        ({"fabrics.f.traffic_classes.bulk": {"dscp": 8, "priority": 1}}, "link-flap"),
+        ({"fabrics.f.traffic_classes.lossy": None}, "link-flap"),
+        ({"fabrics.f.traffic_classes.lossy.ecn": ROCE["ecn"]}, "link-flap"),
+        ({"fabrics.f.traffic_classes.lossy.share": "5%"}, "hitless"),
+        ({"fabrics.f.traffic_classes.roce.ecn.min": "100KB"}, "hitless"),
+        ({"fabrics.f.cable_length": "30m"}, "hitless"),
+        ({"nodes.g.hosts": "n[1-3]"}, "hitless"),
+    ],
+)
+def test_sonic_shuts_a_port_to_change_its_queues(diff, edit, impact):
+    classes = {"roce": ROCE, "lossy": {"dscp": 16, "priority": 2}}
+    on_frr = fabric(2, traffic_classes=classes)
+    on_sonic = edited(on_frr, {"fabrics.f.leaf.os": "sonic"})
+    assert diff(on_sonic, edited(on_sonic, edit)).impact == impact
+    assert not diff(on_frr, edited(on_frr, edit)).reaches(Impact.LINK_FLAP)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hetero_iac.catalog import hypervisor_platform
+from hetero_iac.catalog.features import HypervisorFeature
 from hetero_iac.catalog.gpus import Displays, Edition, GpuModel, Mode
-from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.catalog.vgpu_types import VgpuType, vgpu_types
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.model import Node

@@ -8,7 +8,8 @@ from itertools import count
 from typing import NamedTuple
 
 from hetero_iac.catalog import platform
-from hetero_iac.catalog.models import Os, SwitchModel
+from hetero_iac.catalog.models import SwitchModel
+from hetero_iac.catalog.platform_names import Os
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.front_panel import Panel

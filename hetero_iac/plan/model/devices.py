@@ -8,7 +8,8 @@ from typing import NamedTuple
 from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.compute import FpgaModel
 from hetero_iac.catalog.gpus import GpuModel
-from hetero_iac.catalog.models import DpuModel, Os, ServerModel, SwitchModel
+from hetero_iac.catalog.models import DpuModel, ServerModel, SwitchModel
+from hetero_iac.catalog.platform_names import NicModel, Os
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.front_panel import Panel, Port
 from hetero_iac.plan.model.position import Position, Role
@@ -120,6 +121,7 @@ class Nic(NamedTuple):
     unverified: frozenset[str]
     """This holds "speed" or "lanes" if that rests on an unverified figure."""
     origin: Origin
+    model: NicModel
     profile: str | None = None
     """This is the profile of the DPU or SuperNIC that the port is on."""
 

@@ -132,8 +132,8 @@ class Plan:
         """The group decides. By default, NVIDIA GPUs on bare metal use it on an RDMA fabric."""
         if given := self.spec.nodes[node.group].gpudirect:
             return given if given.rdma or given.storage else None
-        nvidia = any(gpus.model.is_nvidia for gpus in node.gpus)
-        return GpuDirect() if nvidia and not node.hypervisor and self.nccl_fabrics(node) else None
+        able = any(gpus.model.is_nvidia for gpus in node.gpus)
+        return GpuDirect() if able and not node.hypervisor and self.nccl_fabrics(node) else None
 
     def domain_of(self, host: str) -> Domain | None:
         return self._domains_by_host.get(host)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hetero_iac.catalog import nic_platform
 from hetero_iac.catalog.models import DpuModel, ServerModel
+from hetero_iac.catalog.platform_names import NicModel
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.front_panel import lane_counts
@@ -66,10 +68,15 @@ def plan_cards(
         origin = ("nodes", name, "nics", fabric_name)
         if not (fabric := planning.find(planning.spec.fabrics, "fabric", fabric_name, origin)):
             continue
+        # A DPU is a card of its own, whatever NICs the server comes with.
+        built_in = model.nic_model if model and not entry.dpu else None
+        maker = entry.model or built_in or NicModel.default()
         if entry.interfaces:
-            nics = list(_named(fabric_name, entry, origin))
+            nics = list(_named(fabric_name, entry, maker, origin))
         elif model and compute_nics_taken + (entry.count or 0) <= len(model.nics):
-            nics = list(_compute(fabric_name, fabric, entry, model, compute_nics_taken, origin))
+            nics = list(
+                _compute(fabric_name, fabric, entry, maker, model, compute_nics_taken, origin)
+            )
             compute_nics_taken += len(nics)
         else:
             left = len(model.nics) - compute_nics_taken if model else 0
@@ -87,7 +94,7 @@ def plan_cards(
     return cards
 
 
-def _named(fabric: str, entry: Nics, origin: Origin) -> Iterator[Nic]:
+def _named(fabric: str, entry: Nics, maker: NicModel, origin: Origin) -> Iterator[Nic]:
     for position, interface in enumerate(entry.interfaces or ()):
         yield Nic(
             host=_HOST,
@@ -101,31 +108,40 @@ def _named(fabric: str, entry: Nics, origin: Origin) -> Iterator[Nic]:
             lanes=frozenset({entry.lanes}) if entry.lanes else None,
             unverified=frozenset(),
             origin=origin,
+            model=maker,
         )
 
 
 def _compute(
-    name: str, fabric: Fabric, entry: Nics, model: ServerModel, first: int, origin: Origin
+    name: str,
+    fabric: Fabric,
+    entry: Nics,
+    maker: NicModel,
+    model: ServerModel,
+    first: int,
+    origin: Origin,
 ) -> Iterator[Nic]:
     taken = model.nics[first : first + (entry.count or 0)]
     described = entry.model_copy(
         update={
-            "interfaces": [_predictable_name(nic.pci, fabric.transport) for nic in taken],
+            "interfaces": [_predictable_name(nic.pci, fabric.transport, maker) for nic in taken],
             "rdma_devices": entry.rdma_devices or [nic.rdma for nic in taken],
             "lanes": entry.lanes or (model.nic_lanes if fabric.speed == model.nic_speed else None),
         }
     )
     guessed = {key.removeprefix("nic_") for key in model.unverified if key.startswith("nic_")}
     unverified = frozenset(guessed - {"lanes"} if entry.lanes else guessed)
-    for nic in _named(name, described, origin):
+    for nic in _named(name, described, maker, origin):
         yield nic._replace(max_speed=model.nic_speed, unverified=unverified)
 
 
-def _predictable_name(pci: str, transport: Transport) -> str:
+def _predictable_name(pci: str, transport: Transport, maker: NicModel) -> str:
     """What systemd calls the interface at a PCI address: 0000:18:00.0 is enp24s0np0 or ibp24s0."""
     domain, bus, slot = (int(part, 16) for part in pci[:-2].split(":"))
     place = f"{f'P{domain}' if domain else ''}p{bus}s{slot}"
-    return f"ib{place}" if transport is Transport.INFINIBAND else f"en{place}np0"
+    if transport is Transport.INFINIBAND:
+        return f"ib{place}"
+    return f"en{place}{nic_platform(maker).port_suffix}"
 
 
 def _on_dpus(

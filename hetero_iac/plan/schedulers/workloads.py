@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hetero_iac.catalog.platforms import SchedulerFeature
+from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Cluster, Domain, Job
 from hetero_iac.plan.nodes.scale_up import PCIE, island_of

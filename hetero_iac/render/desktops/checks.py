@@ -37,22 +37,6 @@ def uneven_memory(plan: Plan, node: Node, mebibytes: int) -> Iterator[Refusal]:
             yield Refusal(("desktop_pools", name, "memory"), message)
 
 
-def pinned_uuids(plan: Plan, node: Node) -> Iterator[Refusal]:
-    for desktop in plan.desktops_on(node.name):
-        if (pin := plan.spec.desktops.get(desktop.name)) and pin.uuid:
-            message = f"{_title(node)} chooses a VM's UUID itself"
-            yield Refusal(("desktops", desktop.name, "uuid"), message, "remove it")
-
-
-def needless_become(node: Node) -> Iterator[Refusal]:
-    if node.access.become:
-        yield Refusal(
-            ("nodes", node.group),
-            f"{_title(node)} has no sudo for `become`",
-            "give the group an `access` with an administrator, and `become: false`",
-        )
-
-
 def _title(node: Node) -> str:
     assert node.hypervisor
     return hypervisor_platform(node.hypervisor.kind).title

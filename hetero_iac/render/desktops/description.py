@@ -15,11 +15,11 @@ from hetero_iac.values.quantities import MIB
 
 
 def describe(
-    plan: Plan, node: Node, driver: str, storage: str | None, native_path: Callable[[str], str]
+    plan: Plan, node: Node, driver: str, native_path: Callable[[str], str]
 ) -> description.Host:
-    """`storage` is the default, and `native_path` puts a spec's path in the platform's terms."""
+    """`native_path` puts a spec's path in the platform's terms."""
     assert node.hypervisor
-    storage = node.hypervisor.storage.path or storage
+    storage = node.hypervisor.storage_path
     host = description.Host(
         driver, storage and native_path(storage), node.hypervisor.storage.shared
     )

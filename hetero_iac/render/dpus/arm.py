@@ -11,12 +11,13 @@ from hetero_iac.device.steps.system import HugePages, Service
 from hetero_iac.plan.model import Dpu, Link, Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.dpus.cards import add_arm_card
+from hetero_iac.render.dpus.cards import CARD_EFFECTS, add_arm_card
 from hetero_iac.render.dpus.flows import render_flows
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.dpus.snap import add_snap_disk, add_snap_port
 from hetero_iac.render.formats import NOTICE, Files
-from hetero_iac.render.nodes.ports import add_port_health, add_port_qos
+from hetero_iac.render.nodes import nics
+from hetero_iac.render.nodes.ports import add_port_health
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.values.network import address_text
 from hetero_iac.values.quantities import MIB
@@ -41,12 +42,14 @@ def render_dpu(plan: Plan, dpu: Dpu) -> Rendered:
     add_boot_unit(files, steps, BootUnit(follows=(_OVS_UNIT,)))
     for link in links:
         files |= _add_bridge(steps, plan, profile, link)
-        add_port_qos(steps, plan.fabrics[link.fabric], link.a.port, link.length, profile)
+        assert link.nic
+        fabric = plan.fabrics[link.fabric]
+        nics.backend(link.nic).add_port_qos(steps, fabric, link.a.port, link.length, profile)
         add_port_health(steps, plan, link)
         steps.add(Section.HEALTH, "The card's switch", SwitchdevMode(link.a.port))
     if profile.spec.storage.snap and Section.STORAGE in steps.sections:
         add_snap_disk(steps, profile)
-    return Rendered(files, steps)
+    return Rendered(files, steps, effects=dict(CARD_EFFECTS))
 
 
 def _add_services(steps: StepList, profile: Profile) -> Files:

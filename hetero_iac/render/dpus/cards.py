@@ -1,13 +1,14 @@
 """The steps for a card's image, firmware settings and zero trust, on its Arm side or its host."""
 
 from hetero_iac.device.sections import Section
-from hetero_iac.device.step_list import StepList
+from hetero_iac.device.step_list import FILE_NAME, StepList
 from hetero_iac.device.steps.card_image import CardFromHost, Image, ImageRelease
 from hetero_iac.device.steps.firmware import FirmwareSettings, ZeroTrust
 from hetero_iac.plan.dpus.firmware import card_settings, port_settings
 from hetero_iac.plan.model import Dpu, Link, Node, Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.dpus.ports import ArmPort
+from hetero_iac.render.impact import LIVE, NEW_FIRMWARE, NEW_IMAGE, Effect, FileEffect, worst
 from hetero_iac.spec.dpus import DpuMode
 
 _HEADING = "The cards' images and firmware"
@@ -65,3 +66,35 @@ def _image(profile: Profile) -> Image | None:
         release=image.expected_release,
         config=image.config,
     )
+
+
+def effect_on_cards(old_text: str | None, new_text: str) -> Effect:
+    """What it takes to go from one list of steps to another."""
+    old, new = StepList.parse(old_text) if old_text else StepList(), StepList.parse(new_text)
+    effects = [LIVE]
+    # A card may be renamed, so the steps are compared by what they set.
+    if _firmware_settings(old) != _firmware_settings(new) and _firmware_settings(new):
+        effects.append(NEW_FIRMWARE)
+    if _images(old) != _images(new) and _images(new):
+        effects.append(NEW_IMAGE)
+    return worst(effects)
+
+
+def _firmware_settings(steps: StepList) -> list[object]:
+    return [
+        step.settings if isinstance(step, FirmwareSettings) else step.restricted
+        for step in steps.steps_of(Section.FIRMWARE)
+        if isinstance(step, FirmwareSettings | ZeroTrust)
+    ]
+
+
+def _images(steps: StepList) -> list[tuple[str, str]]:
+    """The same image from another place is not installed again."""
+    return [
+        (step.image["sha256"], step.image["release"])
+        for step in steps.steps_of(Section.CARD_FROM_HOST)
+        if isinstance(step, CardFromHost) and step.image
+    ]
+
+
+CARD_EFFECTS: dict[str, FileEffect] = {f"etc/{FILE_NAME}": effect_on_cards}

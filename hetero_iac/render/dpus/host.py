@@ -5,7 +5,6 @@ from typing import Any
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.apt import AptPackages
 from hetero_iac.device.steps.ipsec import IpsecConnections, IpsecKeys
 from hetero_iac.device.steps.network import TlsOffload, VirtualFunctions
 from hetero_iac.device.steps.nvme import MultipathPolicy, NativeMultipath, NvmePath
@@ -15,8 +14,10 @@ from hetero_iac.plan.fabric.qos import type_of_service
 from hetero_iac.plan.model import Link, Node, Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.dpus.cards import add_host_cards, links_in_nic_mode
+from hetero_iac.render.dpus.cards import CARD_EFFECTS, add_host_cards, links_in_nic_mode
 from hetero_iac.render.formats import digest, fill
+from hetero_iac.render.nodes import distros
+from hetero_iac.render.nodes.distros import Software
 from hetero_iac.render.nodes.ports import add_port_health
 from hetero_iac.values.network import address_text, link_span, prefixes_of
 
@@ -26,6 +27,8 @@ _CONNECTIONS = "etc/swanctl/conf.d/hetero-iac.conf"
 def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
     steps, encrypted = rendered.steps, []
     add_host_cards(steps, plan, node)
+    if Section.FIRMWARE in steps.sections:
+        rendered.effects |= CARD_EFFECTS
     for _, link in links_in_nic_mode(plan, node):
         if plan.fabrics[link.fabric].routed:
             add_port_health(steps, plan, link)
@@ -46,7 +49,9 @@ def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
             _add_initiator(steps, plan, profile, node)
     if encrypted:
         rendered.own[_CONNECTIONS] = text = fill("swanctl.conf", ports=encrypted)
-        steps.add(Section.SETUP, "IPsec", AptPackages(["charon-systemd", "strongswan-swanctl"]))
+        steps.add(
+            Section.SETUP, "IPsec", distros.backend(plan, node).install([Software.STRONGSWAN])
+        )
         steps.add(
             Section.HARDWARE,
             "IPsec",
@@ -74,7 +79,7 @@ def _add_initiator(steps: StepList, plan: Plan, profile: Profile, node: Node) ->
     nvme, heading = profile.spec.storage.nvme_of, "NVMe over Fabrics"
     assert nvme
     transport = nvme.transport.value
-    steps.add(Section.SETUP, heading, AptPackages(["nvme-cli"]))
+    steps.add(Section.SETUP, heading, distros.backend(plan, node).install([Software.NVME_CLI]))
     steps.add(Section.STORAGE, heading, KernelModule(f"nvme_{transport}"), NativeMultipath())
     for link, portal in working_paths_of(plan, profile, node.name):
         assert link.a_address is not None

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hetero_iac.catalog import interconnect
+from hetero_iac.catalog import interconnect, scheduler_platform
+from hetero_iac.catalog.platform_names import SchedulerKind
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.apt import AptPackages
 from hetero_iac.device.steps.fpgas import Bitstream, FlashedShell, LoadedShell, RunningShell
 from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaDriver, PeerMemory
 from hetero_iac.device.steps.system import KernelModule, Service, ServiceConfiguration, ServiceMask
@@ -14,20 +14,16 @@ from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.nodes.scale_up import island_of
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import NOTICE, Files, as_yaml, digest
+from hetero_iac.render.impact import IDLE_FIRST, NEW_DRIVER
+from hetero_iac.render.nodes import distros
+from hetero_iac.render.nodes.distros import Software
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.fabric import Transport
 
 _MIG_FILE = "etc/nvidia-mig-manager/hetero-iac.yaml"
 _IMEX_FILE = "etc/nvidia-imex/nodes_config.cfg"
-_FIRST_OPEN = 560  # the first branch with a package of this name for the open modules
-_FIRST_UNBRANCHED = 580  # from here on, NVIDIA's package names no longer end in the branch
-_MEMLOCK = {
-    "etc/security/limits.d/hetero-iac.conf": "* soft memlock unlimited\n* hard memlock unlimited\n",
-    **{
-        f"etc/systemd/system/{unit}.service.d/hetero-iac.conf": "[Service]\nLimitMEMLOCK=infinity\n"
-        for unit in ("containerd", "slurmd")
-    },
-}
+_FIRST_OPEN = 560  # the first branch that has its own package for the open modules
+_USER_LIMITS = "etc/security/limits.d/hetero-iac.conf"
 
 
 def add_accelerators(rendered: Rendered, plan: Plan, node: Node) -> None:
@@ -35,28 +31,38 @@ def add_accelerators(rendered: Rendered, plan: Plan, node: Node) -> None:
         return
     files: Files = {}
     if any(gpus.model.is_nvidia for gpus in node.gpus):
-        files |= _nvidia(rendered.steps, plan, node)
-    _add_fpgas(rendered.steps, node)
+        files |= _nvidia(rendered, plan, node)
+    _add_fpgas(rendered.steps, plan, node)
     if any(plan.spec.fabrics[nic.fabric].transport is not Transport.ETHERNET for nic in node.nics):
-        files |= {path: f"# {NOTICE}\n{text}" for path, text in _MEMLOCK.items()}
+        files |= _unlimited_locked_memory()
     rendered.own.update(files)
 
 
-def _nvidia(steps: StepList, plan: Plan, node: Node) -> Files:
-    files, island, direct = {}, island_of(node), plan.gpudirect_of(node)
+def _unlimited_locked_memory() -> Files:
+    """RDMA pins its buffers. A site may run any scheduler, whether or not the spec has it."""
+    units = [scheduler_platform(kind).job_unit for kind in SchedulerKind.known()]
+    service = f"# {NOTICE}\n[Service]\nLimitMEMLOCK=infinity\n"
+    return {
+        _USER_LIMITS: f"# {NOTICE}\n* soft memlock unlimited\n* hard memlock unlimited\n",
+        **{f"etc/systemd/system/{unit}.d/hetero-iac.conf": service for unit in units if unit},
+    }
+
+
+def _nvidia(rendered: Rendered, plan: Plan, node: Node) -> Files:
+    files: Files = {}
+    steps, island, direct = rendered.steps, island_of(node), plan.gpudirect_of(node)
     switched = bool(island and island.switched)
     managed_subnet = bool(island and switched and interconnect(island.link).subnet_manager)
     if driver := next((gpus.driver for gpus in node.gpus if gpus.driver), None):
-        pin = (
-            "Package: nvidia-* libnvidia-* cuda-drivers*\n"
-            f"Pin: version {driver}*\nPin-Priority: 1001\n"
-        )
-        files["etc/apt/preferences.d/hetero-iac-nvidia"] = f"# {NOTICE}\n{pin}"
-        packages = [AptPackages(_driver_packages(plan, node, driver, switched), driver)]
+        distro = distros.backend(plan, node)
+        pins = distro.pin_nvidia_driver(driver)
+        files |= pins
+        rendered.effects |= dict.fromkeys(pins, NEW_DRIVER)
+        packages = [distro.install(_driver_software(plan, node, driver, switched), driver)]
         if managed_subnet:
-            packages.append(AptPackages(["nvlsm"]))
+            packages.append(distro.install([Software.NVLINK_SUBNET_MANAGER]))
         if direct and direct.storage:
-            packages.append(AptPackages(["nvidia-fs"]))
+            packages.append(distro.install([Software.GPUDIRECT_STORAGE]))
         steps.add(Section.SETUP, "The NVIDIA driver", *packages)
         steps.add(Section.HARDWARE, "The NVIDIA driver", NvidiaDriver(driver))
     if switched:
@@ -71,23 +77,25 @@ def _nvidia(steps: StepList, plan: Plan, node: Node) -> Files:
     if any(gpus.mig for gpus in node.gpus):
         layouts = {"hetero-iac": list(_mig(node))}
         files[_MIG_FILE] = as_yaml({"version": "v1", "mig-configs": layouts})
+        rendered.effects[_MIG_FILE] = IDLE_FIRST
         steps.add(Section.HARDWARE, "MIG", MigLayout(f"/{_MIG_FILE}", "hetero-iac"))
     return files | _imex(steps, plan, node)
 
 
-def _driver_packages(plan: Plan, node: Node, driver: str, switched: bool) -> list[str]:
-    """The packages that must all have the driver's version."""
+def _driver_software(plan: Plan, node: Node, driver: str, switched: bool) -> list[Software]:
+    """The software that must all have the driver's version."""
     branch, domain = int(driver.partition(".")[0]), plan.domain_of(node.name)
     # The open modules start with Turing, and are the only ones for Blackwell.
     before_turing = any(
         gpus.model.architecture in ("Kepler", "Maxwell", "Pascal", "Volta") for gpus in node.gpus
     )
-    names = ["cuda-drivers" if before_turing or branch < _FIRST_OPEN else "nvidia-open"]
+    proprietary = before_turing or branch < _FIRST_OPEN
+    software = [Software.NVIDIA_PROPRIETARY_DRIVER if proprietary else Software.NVIDIA_OPEN_DRIVER]
     if switched:
-        names.append("nvidia-fabricmanager")
+        software.append(Software.FABRIC_MANAGER)
     if domain and domain.imex:
-        names.append("nvidia-imex")
-    return [f"{name}-{branch}" for name in names] if branch < _FIRST_UNBRANCHED else names
+        software.append(Software.IMEX)
+    return software
 
 
 def _imex(steps: StepList, plan: Plan, node: Node) -> Files:
@@ -121,14 +129,15 @@ def _mig(node: Node) -> Iterator[dict[str, Any]]:
         yield entry if layout is None else entry | {"mig-devices": dict(layout)}
 
 
-def _add_fpgas(steps: StepList, node: Node) -> None:
+def _add_fpgas(steps: StepList, plan: Plan, node: Node) -> None:
     for cards in node.fpgas:
         model, spec, shell = cards.model, cards.spec, cards.shell
         if not shell:
             continue  # a media card, which its own SDK sets up
         ids = [pci_id for pci_id in (*model.pci, model.factory_pci) if pci_id]
         heading = f"The {model.name} cards"
-        steps.add(Section.SETUP, heading, AptPackages(["xrt"], spec.xrt or ""))
+        runtime = distros.backend(plan, node).install([Software.XILINX_RUNTIME], spec.xrt or "")
+        steps.add(Section.SETUP, heading, runtime)
         if model.two_stage:
             steps.add(Section.HARDWARE, heading, LoadedShell(ids, shell))
         elif spec.flash:

@@ -2,14 +2,14 @@
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.mlx5 import RoceDefaults
 from hetero_iac.device.steps.network import LeafAnswers
 from hetero_iac.device.steps.rdma import NCCL_DEVICES, NcclDevices, RdmaDeviceName
-from hetero_iac.plan.fabric.qos import ROCE, STORAGE, type_of_service
+from hetero_iac.plan.fabric.qos import ROCE, type_of_service
 from hetero_iac.plan.model import Link, Nic, Node, Plan
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files, fill_shared
-from hetero_iac.render.nodes.ports import add_port_qos, source_routing
+from hetero_iac.render.nodes import nics
+from hetero_iac.render.nodes.ports import source_routing
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.fabric import Transport
@@ -41,15 +41,12 @@ def _add_routing(steps: StepList, plan: Plan, nic: Nic, link: Link, index: int) 
 
 
 def _add_qos(steps: StepList, plan: Plan, nic: Nic, link: Link) -> None:
-    fabric = plan.fabrics[nic.fabric]
+    fabric, backend = plan.fabrics[nic.fabric], nics.backend(nic)
     if nic.device == nic.host:
         profile = plan.profiles.get(nic.profile or "")
-        add_port_qos(steps, fabric, nic.interface, link.length, profile)
-    if fabric.spec.transport is Transport.ROCE and (roce := fabric.traffic_class(ROCE)):
-        # Forcing one class on every queue pair would pull NVMe out of its own.
-        forced = not fabric.traffic_class(STORAGE)
-        defaults = RoceDefaults(nic.interface, type_of_service(roce), forced)
-        steps.add(Section.HARDWARE, "RoCE v2 and its type of service", defaults)
+        backend.add_port_qos(steps, fabric, nic.interface, link.length, profile)
+    if fabric.spec.transport is Transport.ROCE:
+        backend.add_roce(steps, fabric, nic.interface)
 
 
 def _nccl(steps: StepList, plan: Plan, node: Node) -> Files:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from hetero_iac.catalog.models import Os
+from hetero_iac.catalog.platform_names import Os
 from hetero_iac.plan.front_panel import Panel
 from hetero_iac.plan.model import Link, Plan, Role, Switch
 from hetero_iac.review.cables.gathered import Neighbour, OwnPort, PortState, View
@@ -160,7 +160,7 @@ class Survey:
 
     def _real_panel(self, switch: Switch) -> Panel:
         view = self.views.get(switch.name)
-        if view and view.os != switch.os and view.os in list(Os):
+        if view and view.os != switch.os and view.os in Os.known():
             return _under_another_os(switch.panel, Os(view.os))
         return switch.panel
 

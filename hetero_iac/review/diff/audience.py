@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hetero_iac.changes.compare import Action, Change
 from hetero_iac.changes.entities import Kind
-from hetero_iac.changes.impact import Impact
 from hetero_iac.plan.model import Plan
+from hetero_iac.render.impact import Impact
 from hetero_iac.values.names import natural_order
 
 

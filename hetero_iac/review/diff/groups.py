@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hetero_iac.changes.compare import Action, Change, Difference, compare
 from hetero_iac.changes.entities import Kind
 from hetero_iac.changes.fabric import interrupted_fabrics
-from hetero_iac.changes.impact import Effect, Impact, worst
 from hetero_iac.changes.versions import Versions
+from hetero_iac.render.impact import Effect, Impact, worst
 from hetero_iac.review.diff.audience import Audience, audience_of
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from hetero_iac.catalog import hypervisor_platform
+from hetero_iac.catalog.features import HypervisorFeature
 from hetero_iac.catalog.gpus import Mode, SriovDriver
-from hetero_iac.catalog.platforms import HypervisorFeature
 from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.gpu_shares import Share
@@ -65,6 +65,13 @@ def hypervisor_cannot_express(plan: Plan, topology: Topology) -> Iterator[Findin
     yield from undeclared(plan, HypervisorFeature)
     for node in plan.nodes.values():
         if node.hypervisor and node.contacted:
+            platform = hypervisor_platform(node.hypervisor.kind)
+            if node.access.become and not platform.sudo:
+                yield Finding(
+                    ("nodes", node.group),
+                    f"{platform.title} has no sudo for `become`",
+                    "give the group an `access` with an administrator, and `become: false`",
+                )
             yield from (
                 Finding(*refusal) for refusal in backend(node.hypervisor.kind).refusals(plan, node)
             )

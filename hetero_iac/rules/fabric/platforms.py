@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hetero_iac.catalog import platform
-from hetero_iac.catalog.models import Os
-from hetero_iac.catalog.platforms import SwitchFeature
+from hetero_iac.catalog.features import SwitchFeature
+from hetero_iac.catalog.platform_names import Os
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
@@ -120,7 +120,7 @@ def extra_collides(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.WARNING)
 def frr_has_no_qos(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """On plain Linux only DSCP trust and PFC are set, with `dcb`: the rest is the driver's."""
-    able = [os for os in Os if SwitchFeature.QUEUE_MANAGEMENT in platform(os).features]
+    able = [os for os in Os.known() if SwitchFeature.QUEUE_MANAGEMENT in platform(os).features]
     for name, network in plan.fabrics.items():
         switches = configured_switches(plan, plan.switches_of(name))
         plain = next((switch for switch in switches if switch.os not in able), None)

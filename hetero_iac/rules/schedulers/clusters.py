@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.catalog.platforms import SchedulerFeature
+from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Cluster

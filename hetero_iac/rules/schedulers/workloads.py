@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from hetero_iac.catalog.compute import Engine
-from hetero_iac.catalog.platforms import SchedulerFeature, SchedulerPlatform
+from hetero_iac.catalog.features import SchedulerFeature
+from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
+from hetero_iac.catalog.features import DistroFeature
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.access import Secret
 from hetero_iac.values.base import BadValueError, Choice, Model, OneOrMore, doc, or_flag, scalar
@@ -77,18 +78,21 @@ class Ipsec(Model):
 
 
 class Security(Model):
-    needs_no_features = True
-
     allow: OneOrMore[Allow] | None = doc(
         "The traffic that may reach the host. Everything else is dropped, but for replies to "
         "the host's own connections.",
+        needs=(),
         default=None,
     )
     mirror: Annotated[Mirror, or_flag("enabled")] | None = doc(
-        "A copy of the host's traffic, for auditing.", default=None
+        "A copy of the host's traffic, for auditing.", needs=(), default=None
     )
-    ipsec: Ipsec | None = doc("Encryption of the traffic among the profile's hosts.", default=None)
-    tls: bool = doc("True offloads kernel TLS to the card.", default=False)
+    ipsec: Ipsec | None = doc(
+        "Encryption of the traffic among the profile's hosts.",
+        needs=DistroFeature.IPSEC,
+        default=None,
+    )
+    tls: bool = doc("True offloads kernel TLS to the card.", needs=(), default=False)
 
     @property
     def mirrored(self) -> bool:

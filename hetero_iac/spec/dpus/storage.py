@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from hetero_iac.catalog.features import DistroFeature
 from hetero_iac.values.base import BadValueError, Choice, Model, OneOrMore, doc, matching, scalar
 from hetero_iac.values.names import Name
 from hetero_iac.values.network import Address
@@ -72,14 +73,20 @@ class NvmeOf(Model):
 
 
 class Storage(Model):
-    needs_no_features = True
-
-    nvme_of: NvmeOf | None = doc("An NVMe over Fabrics subsystem to connect to.", default=None)
+    nvme_of: NvmeOf | None = doc(
+        "An NVMe over Fabrics subsystem to connect to.",
+        needs=DistroFeature.NVME_OVER_FABRICS,
+        default=None,
+    )
     compression: bool = doc(
-        "True installs DOCA's compression library, for applications to call.", default=False
+        "True installs DOCA's compression library, for applications to call.",
+        needs=(),
+        default=False,
     )
     erasure_coding: bool = doc(
-        "True installs DOCA's erasure coding library, for applications to call.", default=False
+        "True installs DOCA's erasure coding library, for applications to call.",
+        needs=(),
+        default=False,
     )
 
     @property

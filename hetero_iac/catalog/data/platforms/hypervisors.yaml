@@ -6,12 +6,14 @@ kvm:
   mechanisms: [mdev, vf, gvt]
   sriov_drivers: [gim, xpum]
   runs_linux: true
-  features: [concurrent, fabric-ports, image-url, kernel-settings, license-token, mig, mixed-sizes,
-             network, persistent, pinned-mac, pinned-uuid, shared-storage, vlan]
+  default_storage: /var/lib/libvirt/images/hetero-iac
+  features: [concurrent, fabric-ports, host-distribution, image-url, kernel-settings, license-token,
+             mig, mixed-sizes, network, persistent, pinned-mac, pinned-uuid, shared-storage, vlan]
 esxi:
   title: ESXi
   modes: [software, shared, vgpu, passthrough]
   mechanisms: [mdev, vf, legacy]
+  default_storage: /vmfs/volumes/datastore1/hetero-iac
   shared_edition: vpc  # vSGA runs on NVIDIA's driver
   sudo: false
   features: [network, persistent, pinned-mac, pinned-uuid, vlan]
@@ -33,4 +35,5 @@ hyper-v:
   sriov_drivers: [gpu-p]
   sudo: false
   shell: powershell
+  default_storage: /C/ProgramData/hetero-iac
   features: [network, persistent, pinned-mac, vlan]

@@ -9,6 +9,7 @@ volcano:
   title: Volcano
   engines: [spark, flink, triton, job]
   resources: {gpu: "{plugin}", mig: "nvidia.com/mig-{dotted_profile}", fpga: "{plugin}"}
+  job_unit: containerd.service
   reserves_guarantees: true
   features: [containers, guarantee, kubernetes, limit, nvlink-groups, priority, queue-nodes,
              queue-tree, share, windows]
@@ -20,6 +21,7 @@ slurm:
     gpu_beside_mig: "gres/gpu:{type}"  # to Slurm, a MIG instance is a `gpu` too
     mig: "gres/gpu:{profile}"
     fpga: gres/fpga
+  job_unit: slurmd.service
   usable_memory: 95%  # slurmd drains a node that reports less than RealMemory
   fills_nodes_evenly: true
   guesses_node_size: true

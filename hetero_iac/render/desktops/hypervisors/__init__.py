@@ -1,12 +1,12 @@
 """Hypervisor back ends: one module for each kind, named for it."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Protocol, cast
 
-from hetero_iac.catalog.gpus import HypervisorKind
+from hetero_iac.catalog.platform_names import HypervisorKind
 from hetero_iac.device import sections
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import backend_module
 from hetero_iac.render.device import Refusal, Rendered
 
 DESKTOPS_FOLDER = sections.DESKTOPS_FOLDER.removeprefix("/")
@@ -22,4 +22,4 @@ class Backend(Protocol):
 
 
 def backend(kind: HypervisorKind) -> Backend:
-    return cast(Backend, import_module(f"{__name__}.{kind.replace('-', '_')}"))
+    return cast(Backend, backend_module(__name__, kind))

@@ -9,18 +9,16 @@ from hetero_iac.render.desktops import checks, description
 from hetero_iac.render.device import Refusal, Rendered
 
 _DATASTORES = "/vmfs/volumes/"
-_DEFAULT_STORAGE = f"{_DATASTORES}datastore1/hetero-iac"
 
 
 def render(plan: Plan, node: Node, rendered: Rendered) -> None:
-    host = description.describe(plan, node, "esxi", _DEFAULT_STORAGE, normpath)
+    host = description.describe(plan, node, "esxi", normpath)
     description.add_remote_host(rendered, host)
 
 
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
     yield from checks.unidentified_gpus(plan, node)
     yield from checks.uneven_memory(plan, node, 4)
-    yield from checks.needless_become(node)
     for origin, path in checks.paths(plan, node):
         if not normpath(path).startswith(_DATASTORES):
             yield Refusal(origin, f"{path} is on no datastore", f"start it with {_DATASTORES}")

@@ -8,20 +8,18 @@ from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.desktops import checks, description
 from hetero_iac.render.device import Refusal, Rendered
 
-_DEFAULT_STORAGE = "/C/ProgramData/hetero-iac"
 # Hyper-V's commands take brackets, like * and ?, for wildcards.
 _PATH = re.compile(r"/([A-Za-z]):?(/[^<>:|?*\[\]]*)?")
 
 
 def render(plan: Plan, node: Node, rendered: Rendered) -> None:
-    host = description.describe(plan, node, "hyper_v", _DEFAULT_STORAGE, _windows_path)
+    host = description.describe(plan, node, "hyper_v", _windows_path)
     description.add_remote_host(rendered, host)
 
 
 def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
     yield from checks.unidentified_gpus(plan, node)
     yield from checks.uneven_memory(plan, node, 2)
-    yield from checks.needless_become(node)
     for origin, path in checks.paths(plan, node):
         if not _PATH.fullmatch(path):
             hint = "write D:\\desktops as /D/desktops, and leave out <>:|?*[]"

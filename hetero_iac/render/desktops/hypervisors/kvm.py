@@ -18,16 +18,12 @@ from hetero_iac.render.desktops.domain import domain_xml
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.formats import NOTICE, Files, fill_shared
+from hetero_iac.render.impact import KERNEL_OPTIONS, NEXT_START
 from hetero_iac.spec.desktops import Hypervisor, VgpuInterface
 
-_DEFAULT_STORAGE = "/var/lib/libvirt/images/hetero-iac"
 _TOKEN_DISC = "/var/lib/hetero-iac/license-token.iso"
 _BOOT_UNIT = "hetero-desktop.service"
 _FIRST_VENDOR_VFIO_KERNEL = (6, 8)
-
-
-def storage_path(hypervisor: Hypervisor) -> str:
-    return (hypervisor.storage.path or _DEFAULT_STORAGE).rstrip("/")
 
 
 def render(plan: Plan, node: Node, rendered: Rendered) -> None:
@@ -35,7 +31,9 @@ def render(plan: Plan, node: Node, rendered: Rendered) -> None:
     shares = {name: seat.share for name, seat in seats if seat.share}
     host = _describe(plan, node, shares)
     scratch = clones_folder(host, node.name, persistent=False)
-    rendered.own |= _domains(plan, node, host, shares) | {
+    domains = _domains(plan, node, host, shares)
+    rendered.effects |= dict.fromkeys(domains, NEXT_START)
+    rendered.own |= domains | {
         "usr/local/sbin/hetero-desktop": fill_shared("hetero-desktop"),
         f"etc/systemd/system/{_BOOT_UNIT}": fill_shared(_BOOT_UNIT),
         # libvirt will not start a desktop whose throw-away overlay survived a power cut.
@@ -57,8 +55,7 @@ def refusals(plan: Plan, node: Node) -> Iterator[Refusal]:
 
 def _describe(plan: Plan, node: Node, shares: dict[str, Share]) -> Host:
     assert node.hypervisor
-    host = description.describe(plan, node, "kvm", None, str)
-    host.storage = storage_path(node.hypervisor)
+    host = description.describe(plan, node, "kvm", str)
     host.license_token_disc = _TOKEN_DISC if node.hypervisor.license_token else None
     host.elsewhere = _persistent_elsewhere(plan, node) if host.shared_storage else []
     for name, share in shares.items():
@@ -133,11 +130,13 @@ def _add_kernel(rendered: Rendered, shares: Iterable[Share]) -> None:
 
     step = IommuKernel(list(dict.fromkeys(arguments)), list(dict.fromkeys(modules)))
     grub_line = f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {" ".join(step.arguments)}"'
-    rendered.own |= {
+    files = {
         system.GRUB_FILE[1:]: _lines([grub_line]),
         system.MODULES_FILE[1:]: _lines(modules),
         system.MODPROBE_FILE[1:]: _lines(options),
     }
+    rendered.own |= files
+    rendered.effects |= dict.fromkeys(files, KERNEL_OPTIONS)
     rendered.steps.add(Section.SETUP, "Boot with the IOMMU and the GPUs' drivers", step)
 
 

@@ -9,7 +9,7 @@ from hetero_iac.render.device import Refusal, Rendered
 
 
 def render(plan: Plan, node: Node, rendered: Rendered) -> None:
-    host = description.describe(plan, node, "xen", None, _name)
+    host = description.describe(plan, node, "xen", _name)
     description.add_remote_host(rendered, host)
 
 

@@ -1,10 +1,10 @@
 """Switch back ends: one module for each OS, named for it, as is its driver."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Protocol, cast
 
-from hetero_iac.catalog.models import Os
+from hetero_iac.catalog.platform_names import Os
+from hetero_iac.render.backends import backend_module
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent
 
@@ -21,4 +21,4 @@ class Backend(Protocol):
 
 
 def backend(os: Os) -> Backend:
-    return cast(Backend, import_module(f"{__name__}.{os}"))
+    return cast(Backend, backend_module(__name__, os))

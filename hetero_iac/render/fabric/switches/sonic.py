@@ -16,18 +16,20 @@ from hetero_iac.render.fabric.switches.snippets import (
     tree_with_extras,
 )
 from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
-from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables
+from hetero_iac.render.fabric.switches.sonic_qos import effect_on_ports, qos_refusals, qos_tables
 from hetero_iac.render.fabric.switches.steps import merged_by_driver
 from hetero_iac.spec.fabric import Snippet
 
+_CONFIG_DB = "etc/sonic/config_db.json"
 _HASH_FIELDS = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
 _ROUTE_MAP = "HETERO_ALL"
 _SHAPE = "write tables as config_db.json does: {TABLE: {key: {field: value}}}"
 
 
 def render(intent: Intent) -> Rendered:
-    config = as_config_db(_with_extras(intent)[0])
-    return merged_by_driver(intent, "etc/sonic/config_db.json", config)
+    rendered = merged_by_driver(intent, _CONFIG_DB, as_config_db(_with_extras(intent)[0]))
+    rendered.effects[_CONFIG_DB] = effect_on_ports
+    return rendered
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

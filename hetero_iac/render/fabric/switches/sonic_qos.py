@@ -1,5 +1,6 @@
 """The class table in SONiC's terms. Buffers are the HwSKU's, and the role fits them to it."""
 
+import json
 from collections.abc import Iterator
 
 from hetero_iac.diagnostics import quoted
@@ -7,6 +8,7 @@ from hetero_iac.plan.model import TrafficClass
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import Tree
+from hetero_iac.render.impact import LIVE, Effect, Impact
 from hetero_iac.spec.fabric import Ecn
 
 _MAP = "HETERO"
@@ -14,6 +16,16 @@ _CABLES = "AZURE"  # the row that every HwSKU has
 _WATCHDOG = {"action": "drop", "detection_time": "200", "restoration_time": "200"}
 _WATCHDOG_POLL = {"POLL_INTERVAL": "100"}
 _LONGEST_NAME = 32
+# As RequiredValueIdentifier lists them, in sonic-utilities' patch_sorter.py.
+_NEED_PORT_DOWN = (
+    "BUFFER_PG",
+    "BUFFER_PORT_EGRESS_PROFILE_LIST",
+    "BUFFER_PORT_INGRESS_PROFILE_LIST",
+    "BUFFER_QUEUE",
+    "PORT_QOS_MAP",
+    "QUEUE",
+)
+_PORTS_SHUT = Effect(Impact.LINK_FLAP, "SONiC shuts each port while its queues or buffers change")
 
 
 def qos_tables(intent: Intent) -> Tree:
@@ -58,6 +70,18 @@ def qos_tables(intent: Intent) -> Tree:
         "QUEUE": {f"{port}|{n}": queue for port in ports for n, queue in queues.items()},
         **(_pfc_tables(intent, ports) if lossless else {}),
     }
+
+
+def effect_on_ports(old: str | None, new: str) -> Effect:
+    """What a new config_db does to the ports that carry traffic before it and after it."""
+    before, after = json.loads(old or "{}"), json.loads(new)
+    in_use = before.get("INTERFACE", {}).keys() & after.get("INTERFACE", {}).keys()
+    for table in _NEED_PORT_DOWN:
+        old_rows, new_rows = before.get(table, {}), after.get(table, {})
+        for row in old_rows.keys() | new_rows.keys():
+            if row.partition("|")[0] in in_use and old_rows.get(row) != new_rows.get(row):
+                return _PORTS_SHUT
+    return LIVE
 
 
 def qos_refusals(intent: Intent) -> Iterator[Refusal]:

@@ -11,7 +11,7 @@ def add_bgp_check(rendered: Rendered, intent: Intent) -> str:
     """The result is the path on the switch of the file that lists its planned sessions."""
     path = f"{rendered.own_folder}/sessions.json"
     rendered.own[path] = as_json(intent.planned_sessions())
-    check = BgpSessions(intent.switch.os.value, f"/{path}")
+    check = BgpSessions(intent.switch.os.module, f"/{path}")
     rendered.steps.add(Section.ROUTING, "Every planned BGP session is up", check)
     return f"/{path}"
 
@@ -29,6 +29,6 @@ def merged_by_driver(
     steps.delivery.staged[f"/{path}"] = kept_at
     if flash_folder:
         steps.delivery.program_folder = f"/{rendered.own_folder}"
-    push = SwitchConfiguration(intent.switch.os.value, kept_at, add_bgp_check(rendered, intent))
+    push = SwitchConfiguration(intent.switch.os.module, kept_at, add_bgp_check(rendered, intent))
     steps.add(Section.CONFIGURATION, "Merge our configuration into the switch's", push)
     return rendered

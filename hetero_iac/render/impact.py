@@ -1,6 +1,6 @@
-"""How much a change disturbs."""
+"""How much a change disturbs. Whoever renders a file says what a change to it takes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hetero_iac.values.base import Choice
@@ -39,6 +39,16 @@ class Effect(NamedTuple):
 NOTHING = Effect(Impact.NONE)
 NOT_SHIPPED = Effect(Impact.NONE, "no device gets a different file")
 LIVE = Effect(Impact.HITLESS)
+
+NEXT_START = Effect(Impact.DESKTOP_RESTART, "a desktop takes this at its next start")
+NEW_DRIVER = Effect(Impact.REBOOT, "a new driver loads at boot")
+KERNEL_OPTIONS = Effect(Impact.REBOOT, "the kernel takes its options at boot")
+IDLE_FIRST = Effect(Impact.REBOOT, "all work on the cards has to stop, as for a reboot")
+NEW_FIRMWARE = Effect(Impact.POWER_CYCLE, "a card takes its firmware settings at a cold start")
+NEW_IMAGE = Effect(Impact.DESTRUCTIVE, "installing an image erases the card")
+
+FileEffect = Effect | Callable[[str | None, str], Effect]
+"""What it takes to write a file, or a function of its old text, if any, and its new one."""
 
 
 def by_hand(impact: Impact, why: str) -> Effect:

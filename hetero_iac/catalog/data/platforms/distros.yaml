@@ -1,0 +1,6 @@
+# What this tool can set up on each family of Linux distributions. The first is the default.
+
+debian:
+  title: Debian and Ubuntu
+  variants: [debian-11, debian-12, debian-13, ubuntu-20.04, ubuntu-22.04, ubuntu-24.04]
+  features: [fpgas, gpu-driver, hypervisor, ipsec, nvme-over-fabrics]

@@ -1,0 +1,79 @@
+"""What a spec can ask of a platform.
+
+A spec key names the feature that it needs, and a platform lists the features that it has.
+`rules/platforms.py` refuses the difference.
+"""
+
+from hetero_iac.values.base import Choice
+
+
+class Feature(Choice):
+    """Something that a spec can ask of a platform. Each kind of platform has its own."""
+
+
+class SwitchFeature(Feature):
+    ADAPTIVE_ROUTING = "adaptive-routing"
+    BGP_NUMBERED = "bgp-numbered"
+    BGP_UNNUMBERED = "bgp-unnumbered"
+    DRAIN = "drain"
+    EXTERNAL_PEERS = "external-peers"
+    EXTRA = "extra"
+    FEC = "fec"
+    QUEUE_MANAGEMENT = "queue-management"
+    """ECN marking, ETS shares and the PFC watchdog. Their lack is a warning."""
+    TRAFFIC_CLASSES = "traffic-classes"
+    """Trusting DSCP, and PFC for the lossless classes."""
+
+
+class HypervisorFeature(Feature):
+    CONCURRENT = "concurrent"
+    FABRIC_PORTS = "fabric-ports"
+    HOST_DISTRIBUTION = "host-distribution"
+    IMAGE_URL = "image-url"
+    KERNEL_SETTINGS = "kernel-settings"
+    LICENSE_TOKEN = "license-token"
+    MIG = "mig"
+    MIXED_SIZES = "mixed-sizes"
+    NETWORK = "network"
+    PERSISTENT = "persistent"
+    PINNED_MAC = "pinned-mac"
+    PINNED_UUID = "pinned-uuid"
+    SHARED_STORAGE = "shared-storage"
+    VLAN = "vlan"
+
+
+class SchedulerFeature(Feature):
+    BLOCK_TOPOLOGY = "block-topology"
+    """It knows NVLink domains only as blocks, which `topology` chooses in place of a tree."""
+    CONTAINERS = "containers"
+    CONTROLLER = "controller"
+    """Its daemon runs on one of our nodes, which the spec has to name."""
+    FPGA_PLUGIN = "fpga-plugin"
+    GUARANTEE = "guarantee"
+    KUBERNETES = "kubernetes"
+    """It is configured by Kubernetes objects, and not by files on its nodes."""
+    LIMIT = "limit"
+    NVLINK_GROUPS = "nvlink-groups"
+    PRIORITY = "priority"
+    QUEUE_NODES = "queue-nodes"
+    QUEUE_TREE = "queue-tree"
+    SHARE = "share"
+    WINDOWS = "windows"
+
+
+class NicFeature(Feature):
+    ADAPTIVE_ROUTING = "adaptive-routing"
+    """It takes RoCE packets out of order."""
+    DPU = "dpu"
+    """It may be a port of a card under `dpus`."""
+    INFINIBAND = "infiniband"
+    ROCE = "roce"
+    TRAFFIC_CLASSES = "traffic-classes"
+
+
+class DistroFeature(Feature):
+    FPGAS = "fpgas"
+    GPU_DRIVER = "gpu-driver"
+    HYPERVISOR = "hypervisor"
+    IPSEC = "ipsec"
+    NVME_OVER_FABRICS = "nvme-over-fabrics"

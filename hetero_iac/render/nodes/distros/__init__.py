@@ -1,0 +1,40 @@
+"""Host distributions: one module for each family in the catalog, named for it."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Protocol, cast
+
+from hetero_iac.device.step import Step
+from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import backend_module
+from hetero_iac.render.formats import Files
+
+
+class Software(Enum):
+    """What a renderer can ask for. A family names the packages of the features that it declares."""
+
+    # gpu-driver
+    NVIDIA_OPEN_DRIVER = auto()
+    NVIDIA_PROPRIETARY_DRIVER = auto()
+    FABRIC_MANAGER = auto()
+    IMEX = auto()
+    NVLINK_SUBNET_MANAGER = auto()
+    GPUDIRECT_STORAGE = auto()
+    # fpgas
+    XILINX_RUNTIME = auto()
+    # ipsec
+    STRONGSWAN = auto()
+    # nvme-over-fabrics
+    NVME_CLI = auto()
+
+
+class Backend(Protocol):
+    def install(self, software: Sequence[Software], version: str = "") -> Step:
+        """The step that installs all of it at once, at a version that starts with `version`."""
+
+    def pin_nvidia_driver(self, version: str) -> Files:
+        """The files that keep an upgrade of the system from changing the driver."""
+
+
+def backend(plan: Plan, node: Node) -> Backend:
+    return cast(Backend, backend_module(__name__, plan.spec.nodes[node.group].os))

@@ -1,0 +1,29 @@
+"""NIC back ends: one module for each entry of the catalog, named for it."""
+
+from typing import Protocol, cast
+
+from hetero_iac.device.step_list import StepList
+from hetero_iac.plan.model import Nic, PlannedFabric
+from hetero_iac.plan.model.dpus import Profile
+from hetero_iac.render.backends import backend_module
+
+
+class Backend(Protocol):
+    """What a NIC needs beyond the addresses, routes and MTU that the kernel sets on any."""
+
+    def add_port_qos(
+        self,
+        steps: StepList,
+        fabric: PlannedFabric,
+        port: str,
+        metres: float,
+        profile: Profile | None,
+    ) -> None:
+        """Add DSCP trust, PFC and ETS, where the physical port is: on the host, or on its DPU."""
+
+    def add_roce(self, steps: StepList, fabric: PlannedFabric, interface: str) -> None:
+        """Add the host's RDMA settings for an interface on a RoCE fabric."""
+
+
+def backend(nic: Nic) -> Backend:
+    return cast(Backend, backend_module(__name__, nic.model))
