@@ -16,6 +16,7 @@ from .errors import DeviceError
 from .locking import lock_device
 from .request import confirm
 from .result import Result
+from .secrets import SecretsRecord, without_secrets
 from .sections import AT_BOOT, NEED_HARDWARE, Scope, Section
 from .step_list import StepList
 
@@ -27,8 +28,10 @@ def main(arguments: list[str] | None = None, device: Device | None = None) -> in
     options = _parser().parse_args(arguments)
     device = device or Device(os.uname().nodename)
     os.umask(0o022)
+    secrets: list[str] = []
     try:
         steps = StepList.parse(device.read(options.steps))
+        secrets = SecretsRecord(device, options.steps).read()
         device.name, device.host = steps.device, steps.host
         device.estate, device.former_estate = steps.estate, steps.former_estate
         if options.command == "list":
@@ -37,7 +40,7 @@ def main(arguments: list[str] | None = None, device: Device | None = None) -> in
         options.run(device, steps, options)
     except (DeviceError, OSError) as error:
         device.result.add_error(error)
-    print_result(device.result, options.json)
+    print_result(without_secrets(device.result, secrets), options.json)
     return int(not device.result.succeeded or (device.check and bool(device.result.changes)))
 
 

@@ -100,7 +100,9 @@ def _mode(device: Device, delivery: Delivery, path: str, text: str) -> int:
     if path in delivery.staged.values():
         return 0o600
     existing = device.path(path)
-    return stat.S_IMODE(existing.stat().st_mode) if existing.exists() else 0o644
+    mode = stat.S_IMODE(existing.stat().st_mode) if existing.exists() else 0o644
+    secrets = device.secrets.get("extra_secrets", {}).values()
+    return mode & ~stat.S_IRWXO if any(secret in text for secret in secrets) else mode
 
 
 def _remove_folder_if_empty(device: Device, folder: Path) -> None:

@@ -17,6 +17,7 @@ from .engine import converge
 from .errors import DeviceError
 from .locking import lock_device, require_our_estate
 from .result import Result
+from .secrets import SecretsRecord, with_secrets, without_secrets
 from .sections import NEED_HARDWARE, Scope, Section
 from .step_list import StepList
 
@@ -58,7 +59,10 @@ def serve(
     results = {}
     for scope in map(Scope, request.scopes):
         device = _device(request, steps, runner, root)
+        secrets = _extra_secrets(device)
         try:
+            if steps.delivery.program_folder:
+                secrets += SecretsRecord(device, request.steps_file).read()
             if request.confirm is None:
                 _apply(device, request, steps, scope)
             else:
@@ -66,7 +70,7 @@ def serve(
                     confirm(device, steps, keep=request.confirm)
         except (DeviceError, OSError) as error:
             device.result.add_error(error)
-        results[scope.value] = vars(device.result)
+        results[scope.value] = vars(without_secrets(device.result, secrets))
         if not request.check and (not device.result.succeeded or device.result.restart):
             break
     return results
@@ -109,10 +113,21 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
     else:
         with lock_device(device, request.began):
             require_our_estate(device, _present_estate(device, request.steps_file))
+            record = SecretsRecord(device, request.steps_file)
+            if scope is Scope.DEVICE:
+                values = device.secrets.get("extra_secrets", {})
+                device.build_files = with_secrets(device.build_files, values)
+                record.write([*record.read(), *_extra_secrets(device)])
             deliver(device, steps.delivery, scope, request.program, diff=request.diff)
             converge(device, steps, sections)
             if device.result.unconfirmed and not device.result.succeeded:
                 confirm(device, steps, keep=False)
+            elif scope is Scope.DEVICE and device.result.succeeded and not device.result.changes:
+                record.write(_extra_secrets(device))  # no rollback can bring an older one back now
+
+
+def _extra_secrets(device: Device) -> list[str]:
+    return [value for value in device.secrets.get("extra_secrets", {}).values() if value]
 
 
 def _present_estate(device: Device, steps_file: str) -> str | None:

@@ -18,7 +18,9 @@ _OFTEN_MISSPELT = ("password", "passphrase", "secret", "credentials", "token")
 
 _KEY = r"""(?<![\w.-])["']?(?P<key>[\w.-]{1,64})["']?[ \t]{0,8}[:=\uff1a][ \t\xa0]*"""
 _SOURCE = r"""["']?(env["']?: *["']?[A-Za-z_]\w*|file["']?: *["']?~?/[^\s,}]*)["']?"""
-_NO_VALUE = rf"\{{ *{_SOURCE} *\}}|[|>{{\[][+-]? *$|(null|\{{\}}),? *$"
+_NO_VALUE = (
+    rf"[\"']?\$\{{(env|file):[^}}]*\}}|\{{ *{_SOURCE} *\}}|[|>{{\[][+-]? *$|(null|\{{\}}),? *$"
+)
 _VALUE = r""""(\\.|[^"\\])*"?[^\s,}]*|'[^']*'?[^\s,}]*|\{[^}]*\}?|\[[^\]]*\]?"""
 _PLAIN_VALUE = r""".+?(?=, *["']?[\w.-]+["']?:|[ }\]]*$| *\} *,)"""
 # A number after a keyword gives the encryption type, or the key's index.
@@ -116,7 +118,9 @@ def _after_keys(line: str) -> Iterator[Span]:
 def _in_text(line: str) -> Iterator[Span]:
     for pattern in _IN_TEXT if may_hold_secrets(line) else ():
         for found in _pattern(f"(?i){pattern}").finditer(line):
-            if not found["secret"].startswith(("{", "=")):  # a reference, or `key = value`
+            if not found["secret"].startswith(
+                ("{", "=", "${", '"${')
+            ):  # a reference, or `key = value`
                 yield found.span("secret")
 
 

@@ -13,6 +13,7 @@ from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STRAGGLERS
 from hetero_iac.render.dpus.cards import links_in_nic_mode
 from hetero_iac.render.formats import Files, as_yaml, fill, packaged
 from hetero_iac.spec.access import Access, Secret
+from hetero_iac.spec.snippets import secrets_in
 from hetero_iac.values.network import address_text
 
 # No play runs on these, but `--limit` and other people's playbooks may.
@@ -46,6 +47,7 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
         hosts[name] = connection(device)
         if isinstance(device, Switch):
             hosts[name]["hetero_os"] = str(device.os)
+            hosts[name] |= _extra_secrets(device)
         elif isinstance(device, Node) and (hypervisor := device.hypervisor):
             hosts[name]["hetero_hypervisor"] = hypervisor.kind.module
             if token := hypervisor.license_token:
@@ -61,6 +63,12 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
             groups[SECOND_HALF if wave == 1 else STRAGGLERS][name] = None
     children = {name: {"hosts": members} for name, members in sorted(groups.items())}
     return {"all": {"hosts": hosts, "children": children}}
+
+
+def _extra_secrets(switch: Switch) -> dict[str, dict[str, str]]:
+    secrets = secrets_in([extra.snippet for extra in switch.extras])
+    lookups = {reference: _lookup(secrets[reference]) for reference in sorted(secrets)}
+    return {"hetero_extra_secrets": lookups} if lookups else {}
 
 
 def _card_variables(plan: Plan, device: Device) -> dict[str, Any]:

@@ -14,9 +14,10 @@ from hetero_iac.spec.accelerators import NvlinkDomain
 from hetero_iac.spec.access import Access, Reachable
 from hetero_iac.spec.desktops import DesktopPin, DesktopPool, VgpuProfile
 from hetero_iac.spec.dpus import DpuProfile
-from hetero_iac.spec.fabric import Fabric, Snippet, Version
+from hetero_iac.spec.fabric import Fabric, Version
 from hetero_iac.spec.nodes import NodeGroup, Rack
 from hetero_iac.spec.queues import ObjectName, Queue, QueueName, Scheduler, Workload
+from hetero_iac.spec.snippets import Snippet
 from hetero_iac.spec.waivers import Waiver
 from hetero_iac.values.base import (
     BadValueError,

@@ -10,6 +10,7 @@ from hetero_iac.catalog.models import Lanes
 from hetero_iac.catalog.platform_names import Os
 from hetero_iac.diagnostics import quoted
 from hetero_iac.spec.access import Reachable
+from hetero_iac.spec.snippets import Snippet
 from hetero_iac.values.base import (
     BadValueError,
     Choice,
@@ -77,18 +78,9 @@ def _reserved(value: object) -> int | tuple[str, ...]:
     return expand_names(value, check_port)
 
 
-def _snippet(value: object) -> str | dict[str, Any]:
-    if isinstance(value, dict):
-        return value
-    if isinstance(value, list):
-        return "\n".join(line if isinstance(line, str) else text_of(line) for line in value)
-    return value if isinstance(value, str) else text_of(value)
-
-
 ReservedPorts = Annotated[
     int | tuple[str, ...], Parsed(_reserved, {"type": ["integer", "string", "array"]})
 ]
-Snippet = Annotated[str | dict[str, Any], Parsed(_snippet, {"type": ["string", "array", "object"]})]
 Version = Annotated[
     str,
     scalar(matching(r"\d[\w.+-]{0,39}", "a version", "write it like 5.15"), "5.15", numeric=True),
@@ -119,7 +111,8 @@ class Tier(Reachable):
         default=(),
     )
     extra: Snippet | None = doc(
-        "Further configuration, in the operating system's own syntax.",
+        "Further configuration, in the operating system's own syntax. "
+        "${env:NAME} or ${file:PATH} in it stands for a secret.",
         needs=SwitchFeature.EXTRA,
         default=None,
     )

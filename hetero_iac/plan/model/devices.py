@@ -17,7 +17,7 @@ from hetero_iac.spec.accelerators import Fpgas
 from hetero_iac.spec.access import Access
 from hetero_iac.spec.desktops import Hypervisor
 from hetero_iac.spec.estate import State
-from hetero_iac.spec.fabric import Snippet
+from hetero_iac.spec.snippets import Snippet
 from hetero_iac.values.quantities import PcieLink
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from hetero_iac.diagnostics import quoted
 from hetero_iac.render.fabric.switches.snippets import SnippetError, Tree, loaded, merged
-from hetero_iac.spec.fabric import Snippet
+from hetero_iac.spec.snippets import Snippet
 
 # A command does not show whether its last word is a value or the name of an entry. After these
 # words it is a name.

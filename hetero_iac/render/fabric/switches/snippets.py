@@ -8,7 +8,7 @@ import yaml
 from hetero_iac.diagnostics import quoted
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
-from hetero_iac.spec.fabric import Snippet
+from hetero_iac.spec.snippets import Snippet
 
 Tree = dict[str, Any]
 Path = tuple[str, ...]

@@ -18,7 +18,7 @@ from hetero_iac.render.fabric.switches.snippets import (
 from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
 from hetero_iac.render.fabric.switches.sonic_qos import effect_on_ports, qos_refusals, qos_tables
 from hetero_iac.render.fabric.switches.steps import merged_by_driver
-from hetero_iac.spec.fabric import Snippet
+from hetero_iac.spec.snippets import Snippet
 
 _CONFIG_DB = "etc/sonic/config_db.json"
 _HASH_FIELDS = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]

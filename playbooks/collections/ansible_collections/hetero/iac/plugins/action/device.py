@@ -30,7 +30,13 @@ _OPTIONS = {
     "host_is_ours": check_type_bool,
 }
 # Each secret, with the scope that needs it. A secret is looked up only for that scope.
-_SECRETS = {"ipsec_keys": "device", "image_password": "card-from-host", "license_token": "desktops"}
+_SECRETS = {
+    "extra_secrets": "device",
+    "ipsec_keys": "device",
+    "image_password": "card-from-host",
+    "license_token": "desktops",
+}
+_FOR_HARDWARE = ("ipsec_keys", "image_password")
 
 
 class ActionModule(ProgramAction):
@@ -86,7 +92,7 @@ class ActionModule(ProgramAction):
             "secrets": {
                 name: secret
                 for name, scope in _SECRETS.items()
-                if scope in scopes and (hardware != "skip" or scope == "desktops")
+                if scope in scopes and (hardware != "skip" or name not in _FOR_HARDWARE)
                 if (secret := self.variable(f"hetero_{name}")) is not None
             },
         }

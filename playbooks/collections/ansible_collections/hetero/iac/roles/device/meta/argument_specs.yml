@@ -61,6 +61,10 @@ argument_specs:
         description: For a DPU, whether its host may be contacted and restarted.
         type: bool
         default: true
+      hetero_extra_secrets:
+        description: For a switch, the value of each reference in its extra, such as env:BGP_KEY.
+        type: dict
+        no_log: true
       hetero_image_password:
         description: For a DPU, the password hash that a new image gets.
         type: str
