@@ -21,7 +21,9 @@ def validate(spec: str | PathLike[str], *, locked: bool = False) -> list[Diagnos
     from hetero_iac.spec.roots import roots_of
 
     return [
-        each for root in roots_of(Path(spec)) for each in check(root, locked=locked).diagnostics
+        diagnostic
+        for root in roots_of(Path(spec))
+        for diagnostic in check(root, locked=locked).diagnostics
     ]
 
 

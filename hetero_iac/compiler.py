@@ -80,4 +80,4 @@ def _check(
 
 
 def _has_errors(diagnostics: Sequence[Diagnostic]) -> bool:
-    return any(each.severity is Severity.ERROR for each in diagnostics)
+    return any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)

@@ -32,8 +32,8 @@ def _spellings(kind: str) -> dict[str, str]:
     for name, entry in built_in(kind).items():
         aliases = entry.get("aliases", [])
         names |= {
-            fold(each): name
-            for each in (name, *([aliases] if isinstance(aliases, str) else aliases))
+            fold(spelling): name
+            for spelling in (name, *([aliases] if isinstance(aliases, str) else aliases))
         }
     return names
 
@@ -53,7 +53,7 @@ def inherit(kind: str, name: str, entry: dict[str, Any]) -> dict[str, Any]:
         )
     base = inherit(kind, key, built_in(kind)[key])
     # A figure that the entry states afresh is no longer the base's guess.
-    base["unverified"] = [each for each in base.get("unverified", ()) if each not in entry]
+    base["unverified"] = [key for key in base.get("unverified", ()) if key not in entry]
     base.pop("aliases", None)
     return base | entry | {"name": name}
 

@@ -178,7 +178,7 @@ def _mig(value: object) -> dict[int | None, dict[str, int]]:
         raise BadValueError(
             "expected a mapping", "write it like {3g.40gb: 2}, or {0-3: {3g.40gb: 2}}"
         )
-    by_index = any(isinstance(each, dict) for each in value.values())
+    by_index = any(isinstance(counts, dict) for counts in value.values())
     layouts: dict[int | None, dict[str, int]] = {}
     for key, counts in value.items() if by_index else [("", value)]:
         whole = isinstance(counts, dict) and all(

@@ -62,7 +62,9 @@ def check_cables(
         typer.echo(json.dumps(formats.as_document(outcome), indent=2))
     else:
         typer.echo(formats.as_text(outcome))
-    if not outcome.right or any(strict or each.kind is not Kind.UNSEEN for each in outcome.faults):
+    if not outcome.right or any(
+        strict or fault.kind is not Kind.UNSEEN for fault in outcome.faults
+    ):
         raise typer.Exit(1)
 
 

@@ -12,7 +12,7 @@ from hetero_iac.cli.tables import Rows, print_table, print_title
 from hetero_iac.diagnostics import UsageError, closest, quoted
 from hetero_iac.values.quantities import memory_text
 
-_SHELVES: dict[str, ModelCatalog[Any]] = {
+_CATALOGS: dict[str, ModelCatalog[Any]] = {
     "GPU": ModelCatalog("gpus", GpuModel, {}),
     "FPGA": ModelCatalog("fpgas", FpgaModel, {}),
     "Server": ModelCatalog("servers", ServerModel, {}),
@@ -22,15 +22,15 @@ _SHELVES: dict[str, ModelCatalog[Any]] = {
 
 
 def print_catalog() -> None:
-    for kind, shelf in _SHELVES.items():
-        rows = ((name, "; ".join(_summary(shelf.get(name)))) for name in shelf)
+    for kind, models in _CATALOGS.items():
+        rows = ((name, "; ".join(_summary(models.get(name)))) for name in models)
         print_table((kind, "Has"), rows)
 
 
 def print_model(name: str) -> None:
-    model = next(filter(None, (shelf.get(name) for shelf in _SHELVES.values())), None)
+    model = next(filter(None, (models.get(name) for models in _CATALOGS.values())), None)
     if model is None:
-        match = closest(name, (each for shelf in _SHELVES.values() for each in shelf))
+        match = closest(name, (known for models in _CATALOGS.values() for known in models))
         hint = f"did you mean {quoted(match)}?" if match else "`hetero-iac catalog` lists them"
         raise UsageError(f"the catalog has no {quoted(name)}; {hint}")
     print_title(f"{model.name}: {'; '.join(_summary(model))}")
@@ -53,7 +53,7 @@ def _summary(model: Entry | None) -> Iterator[str]:
         case FpgaModel():
             yield f"shells {model.shell_prefix}..." if model.shell_prefix else "fixed function"
         case ServerModel():
-            yield from (f"{each.count} x {each.model}" for each in model.gpus)
+            yield from (f"{boards.count} x {boards.model}" for boards in model.gpus)
             yield f"{len(model.nics)} x {model.nic_speed}G"
         case SwitchModel():
             yield ", ".join(f"{b.count} x {b.lanes * max(b.lane_speeds)}G" for b in model.cages)

@@ -40,8 +40,8 @@ def init(
         name, desktops=template is not Template.TRAINING, training=template is not Template.DESKTOPS
     )
     written = write_starter(texts, folder)
-    for each in written:
-        typer.echo(f"wrote {folder / each}")
+    for file in written:
+        typer.echo(f"wrote {folder / file}")
     if PRE_COMMIT_CONFIG not in written:
         entry = texts[PRE_COMMIT_CONFIG].removeprefix("repos:\n")
         typer.echo(f"\nkept {folder / PRE_COMMIT_CONFIG}; add this to its `repos`:\n\n{entry}")

@@ -31,29 +31,31 @@ def _tiers(plan: Plan) -> Rows:
         for role in (Role.LEAF, Role.SPINE, Role.CORE):
             if not (switches := plan.switches_of(fabric, role)):
                 continue
-            names = [each.name for each in switches]
+            names = [switch.name for switch in switches]
             speeds = Counter(
                 link.speed
                 for name in names
                 for link in plan.links_of(name)
                 if link.b.device == name
             )
-            models = listed(dict.fromkeys(f"{each.model.name} {each.os}" for each in switches))
+            models = listed(
+                dict.fromkeys(f"{switch.model.name} {switch.os}" for switch in switches)
+            )
             links = ", ".join(f"{count:,} x {speed}G" for speed, count in speeds.items())
             yield fabric, role, len(names), models, _span(names), links
 
 
 def _classes(plan: Plan) -> Rows:
     for fabric, network in plan.fabrics.items():
-        for each in network.classes:
-            share = "strict" if each.strict else f"{each.share}%"
+        for traffic in network.classes:
+            share = "strict" if traffic.strict else f"{traffic.share}%"
             yield (
                 fabric,
-                each.name,
-                each.dscp,
-                each.priority,
+                traffic.name,
+                traffic.dscp,
+                traffic.priority,
                 share,
-                "yes" if each.lossless else "no",
+                "yes" if traffic.lossless else "no",
             )
 
 
@@ -63,7 +65,7 @@ def _groups(plan: Plan) -> Rows:
         nodes = [plan.nodes[host] for host in group.hosts]
         gpus = Counter[str]()
         for node in nodes:
-            gpus.update({each.model.name: each.total for each in node.gpus})
+            gpus.update({boards.model.name: boards.total for boards in node.gpus})
         nics = Counter(nic.fabric for nic in nodes[0].nics)
         yield name, len(nodes), _span(group.hosts), _tally(gpus), _tally(nics), dpus[name] or None
 
@@ -86,15 +88,19 @@ def _pools(plan: Plan) -> Rows:
 
 
 def _bandwidths(plan: Plan) -> Rows:
-    for each in bandwidths(plan):
-        yield *each[:4], f"{each.pair:.0f} GB/s one way", f"at most {each.ring:.0f} GB/s"
+    for bandwidth in bandwidths(plan):
+        yield (
+            *bandwidth[:4],
+            f"{bandwidth.pair:.0f} GB/s one way",
+            f"at most {bandwidth.ring:.0f} GB/s",
+        )
 
 
 def _queues(plan: Plan) -> Rows:
     for name, queue in plan.queues.items():
         shares = (
-            f"{window}{': ' if window else ''}{_amounts(each)}"
-            for window, each in queue.deserved.items()
+            f"{window}{': ' if window else ''}{_amounts(amounts)}"
+            for window, amounts in queue.deserved.items()
         )
         share = "\n".join(shares) if queue.spec.share else None
         yield name, queue.scheduler, _amounts(queue.guarantee), share, _amounts(queue.limit)

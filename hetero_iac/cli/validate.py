@@ -72,7 +72,7 @@ def validate(
     _print(list(found), output, len(checked), to_stderr=unreadable)
     if unreadable:
         raise typer.Exit(2)
-    if any(strict or each.severity is Severity.ERROR for each in found):
+    if any(strict or diagnostic.severity is Severity.ERROR for diagnostic in found):
         raise typer.Exit(1)
 
 
@@ -87,8 +87,10 @@ def explain(
     known = explanations()
     if rule is None:
         width = max(map(len, known))
-        for each in known.values():
-            typer.echo(f"{each.name:<{width}}  {each.severity:<7}  {each.summary}")
+        for explanation in known.values():
+            typer.echo(
+                f"{explanation.name:<{width}}  {explanation.severity:<7}  {explanation.summary}"
+            )
     elif found := known.get(fold(rule)):
         waiver = "can be waived" if found.waivable else "cannot be waived"
         typer.echo(f"{typer.style(found.name, bold=True)} ({found.severity}, {waiver})")
@@ -107,7 +109,7 @@ def _print(found: Sequence[Diagnostic], output: Format, specs: int, *, to_stderr
 
         from hetero_iac.rules import explanations
 
-        docs = {name: each.text for name, each in explanations().items()}
+        docs = {name: explanation.text for name, explanation in explanations().items()}
         typer.echo(as_sarif(found, docs, version("hetero-iac")))
     elif not found:
         typer.echo(f"{counted(specs, 'spec is', 'specs are')} valid")

@@ -16,7 +16,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def as_sarif(diagnostics: Sequence[Diagnostic], docs: Mapping[str, str], version: str) -> str:
     """SARIF 2.1.0. `docs` explains each rule in Markdown, with a summary as its first paragraph."""
-    names = sorted({each.rule for each in diagnostics})
+    names = sorted({diagnostic.rule for diagnostic in diagnostics})
     rules = [
         {
             "id": name,
@@ -28,14 +28,14 @@ def as_sarif(diagnostics: Sequence[Diagnostic], docs: Mapping[str, str], version
     ]
     results = [
         {
-            "ruleId": each.rule,
-            "ruleIndex": names.index(each.rule),
-            "level": each.severity,
-            "message": {"text": _whole_message(each)},
-            "locations": [_sarif_location(each.location)],
-            "relatedLocations": [_sarif_location(each.related)] if each.related else [],
+            "ruleId": diagnostic.rule,
+            "ruleIndex": names.index(diagnostic.rule),
+            "level": diagnostic.severity,
+            "message": {"text": _whole_message(diagnostic)},
+            "locations": [_sarif_location(diagnostic.location)],
+            "relatedLocations": [_sarif_location(diagnostic.related)] if diagnostic.related else [],
         }
-        for each in diagnostics
+        for diagnostic in diagnostics
     ]
     run = {
         "tool": {"driver": {"name": "hetero-iac", "version": version, "rules": rules}},
@@ -79,5 +79,5 @@ def _sarif_location(at: Location) -> dict[str, Any]:
 def _in_repository(file: str) -> Path:
     """Code hosts match paths from the top of the checkout, whatever folder the job runs in."""
     here, path = Path.cwd(), Path(os.path.abspath(file))  # noqa: PTH100 (keeps symbolic links)
-    top = next((each for each in (here, *here.parents) if (each / ".git").exists()), here)
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     return path.relative_to(top) if path.is_relative_to(top) else path

@@ -22,7 +22,9 @@ def check(plan: Plan, tree: Tree) -> list[Diagnostic]:
     waivers = Waivers(plan, tree, datetime.now(UTC).date())
     diagnostics: list[Diagnostic] = []
     for rule in tracked(RULES.values()):
-        findings = (each for each in rule.check(plan, topology) if not waivers.accept(rule, each))
+        findings = (
+            found for found in rule.check(plan, topology) if not waivers.accept(rule, found)
+        )
         diagnostics += rule.diagnose(findings, tree)
     return [*diagnostics, *waivers.faults(explanations())]
 
@@ -30,4 +32,4 @@ def check(plan: Plan, tree: Tree) -> list[Diagnostic]:
 def explanations() -> dict[str, Explanation]:
     """Of every name that a diagnostic can have, in the order of the names."""
     every = (*FAULTS, *(rule.explanation for rule in RULES.values()))
-    return {each.name: each for each in sorted(every)}
+    return {explanation.name: explanation for explanation in sorted(every)}

@@ -173,7 +173,9 @@ def _owner(cable: Tree) -> str:
 
 def _is_glob(pattern: Tree) -> bool:
     text = pattern.value
-    return isinstance(text, str) and text.isprintable() and any(each in text for each in "*?[")
+    return (
+        isinstance(text, str) and text.isprintable() and any(wildcard in text for wildcard in "*?[")
+    )
 
 
 def _is_section(tree: Tree) -> bool:

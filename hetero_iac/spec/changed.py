@@ -81,5 +81,5 @@ def _top_level(path: Path) -> dict[str, str]:
         entries = read_yaml(path, []).entries
     except MalformedError:
         return {quoted or plain: value for quoted, plain, value in _TOP_LEVEL_ENTRY.findall(start)}
-    texts = {key: each.value for key, each in entries.items() if isinstance(each.value, str)}
-    return {key: _LIST * isinstance(each.value, list) for key, each in entries.items()} | texts
+    texts = {key: node.value for key, node in entries.items() if isinstance(node.value, str)}
+    return {key: _LIST * isinstance(node.value, list) for key, node in entries.items()} | texts

@@ -32,7 +32,7 @@ def roots_of(path: Path) -> list[Path]:
     elif path.suffix.lower() != ".csv" and _declares_root(path):
         roots = [path]
     else:
-        near = (each for folder in folders_above(path) for each in documents_in(folder))
+        near = (document for folder in folders_above(path) for document in documents_in(folder))
         roots = [root for root in near if _uses(root, path)]
     if not roots and path.suffix.lower() in (".lock", ".csv"):
         raise UsageError(f"no spec beside or above {path} uses it")

@@ -103,7 +103,9 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
 
 def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
     queues = sorted(plan.queues_of(cluster.name), key=lambda queue: queue.name)
-    devices = sorted({name for each in cluster.offers.values() for name in each} - {CPU, MEMORY})
+    devices = sorted(
+        {name for offered in cluster.offers.values() for name in offered} - {CPU, MEMORY}
+    )
     yield "SelectType=select/cons_tres"
     if devices:
         yield f"GresTypes={','.join(sorted({name[5:].partition(':')[0] for name in devices}))}"

@@ -45,12 +45,14 @@ def workload_files(plan: Plan, job: Job) -> Files:
 
 
 def queue_path(plan: Plan, queue: Queue) -> str:
-    return ".".join(["root", *(each.name for each in reversed([queue, *plan.ancestors_of(queue)]))])
+    return ".".join(
+        ["root", *(level.name for level in reversed([queue, *plan.ancestors_of(queue)]))]
+    )
 
 
 def shared_files(plan: Plan, cluster: Cluster) -> Files:
     largest = {
-        name: max(each.get(name, 0) for each in cluster.offers.values())
+        name: max(offered.get(name, 0) for offered in cluster.offers.values())
         for name in _devices(cluster.offers)
     }
     types: dict[str, object] = {"yarn.resource-types": ",".join(largest)} if largest else {}
@@ -83,7 +85,7 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
 
 
 def _devices(offers: Mapping[str, Amounts]) -> list[str]:
-    return sorted({name for each in offers.values() for name in each} - {CPU, MEMORY})
+    return sorted({name for offered in offers.values() for name in offered} - {CPU, MEMORY})
 
 
 def _node_manager(cluster: Cluster, offered: Amounts) -> dict[str, object]:
@@ -143,7 +145,7 @@ def _level(
         own = {}
         for name, amount in capacity.items():
             rest = max(0, amount - claimed.get(name, 0))
-            without = sum(name not in each.deserved[ALWAYS] for each in queues)
+            without = sum(name not in sibling.deserved[ALWAYS] for sibling in queues)
             own[name] = min(most[name], queue.deserved[ALWAYS].get(name, rest // max(1, without)))
         key = f"{_CAPACITY}.{path}.{queue.name}"
         yield f"{key}.capacity", _absolute(own)

@@ -39,7 +39,7 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
     if cluster.spec.configure:
         yield single("Config", _settings(with_topology=bool(hypernodes)))
     yield from node_groups(plan, cluster)
-    yield from (single("HyperNode", each) for each in hypernodes)
+    yield from (single("HyperNode", hypernode) for hypernode in hypernodes)
     for domain in plan.domains.values():
         if domain.imex is ImexOwner.KUBERNETES and domain.hosts[0] in cluster.offers:
             yield single("ComputeDomain", compute_domain(dns_name(domain.name), cluster))
@@ -47,7 +47,9 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
     yield from (Part("Queue", q.name, _queue(cluster, q), q.depth - 1) for q in queues)
     if scheduled := [queue for queue in queues if ALWAYS not in queue.deserved]:
         after = max(queue.depth for queue in queues)
-        yield from (single("Schedule", each, after) for each in _schedule(cluster, scheduled))
+        yield from (
+            single("Schedule", document, after) for document in _schedule(cluster, scheduled)
+        )
 
 
 def _queue(cluster: Cluster, queue: Queue) -> dict[str, Any]:
@@ -133,8 +135,8 @@ def _schedule(cluster: Cluster, queues: list[Queue]) -> Iterator[Manifest]:
     for name, window in sorted(spec.windows.items()):
         before = next(
             key
-            for key, each in spec.windows.items()
-            if each.holds((window.start - 1) % MINUTES_A_DAY)
+            for key, other in spec.windows.items()
+            if other.holds((window.start - 1) % MINUTES_A_DAY)
         )
         *first, last = (
             _patch(cluster, queue, name) for queue in _in_patch_order(queues, before, name)
