@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from hetero_iac.changes.renames import Renames
 from hetero_iac.plan.model import Plan
 from hetero_iac.render.build import render_build, render_devices
 from hetero_iac.render.formats import Files
@@ -12,11 +13,8 @@ _DERIVED = ("plan.json", "ansible/", "device/", "pulumi/")
 
 
 class Build:
-    def __init__(self, plan: Plan, other: Plan) -> None:
-        self.plan = plan
-        renamed = plan.spec.name == other.spec.renamed_from
-        self.name_of_estate = other.spec.name if renamed else plan.spec.name
-        """The same in both plans if one says that it is the other, renamed."""
+    def __init__(self, plan: Plan, renames: Renames) -> None:
+        self.plan, self.renames = plan, renames
         self._devices = render_devices(plan)
         self._folders: dict[str, Files] = defaultdict(dict)
         for path, text in render_build(plan, self._devices).items():
@@ -41,6 +39,16 @@ class Build:
     def take_folder(self, folder: str) -> Files:
         """What is left in a folder of the second level, such as hosts/gpu1."""
         return self._folders.pop(folder, {})
+
+    def take_device_files(self, name: str) -> Files:
+        """What is left of a device's files, under the paths that they have in the new build."""
+        folder, files = f"hosts/{self.renames.device(name)}", self.take_folder(f"hosts/{name}")
+        return {f"{folder}/{path.split('/', 2)[2]}": text for path, text in files.items()}
+
+    def take_device_file(self, name: str, path: str) -> Files:
+        """One of a device's files, likewise."""
+        texts = self.take_file(f"hosts/{name}/{path}").values()
+        return {f"hosts/{self.renames.device(name)}/{path}": text for text in texts}
 
     def take_rest(self, top: str = "") -> Files:
         names = [name for name in self._folders if name.startswith(top)]

@@ -10,6 +10,7 @@ from hetero_iac.changes import desktops, dpus, fabric, nodes, queues
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Fact, Kind
 from hetero_iac.changes.estate import estate
+from hetero_iac.changes.renames import Renames
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
 from hetero_iac.render.impact import NOT_SHIPPED, NOTHING, Effect, Impact, worst
@@ -70,8 +71,9 @@ class Change:
 
 def compare(old: Plan, new: Plan) -> list[Change]:
     """The same for plans that mean the same, in whatever order their specs are written."""
-    build = Build(new, old)
-    before, after = _entities(Build(old, new), new), _entities(build, old)
+    renames = Renames(old, new)
+    build = Build(new, renames)
+    before, after = _entities(Build(old, renames), new), _entities(build, old)
     pairs = [(before.get(key), after.get(key)) for key in before | after]
     updated = {
         entity.name
@@ -93,7 +95,7 @@ def _key(entity: Entity) -> Hashable:
 def _entities(build: Build, other: Plan) -> dict[Hashable, Entity]:
     plan = build.plan
     entities = [*(entity for source in _SOURCES for entity in source(build))]
-    entities += fabric.cables(plan, other)
+    entities += fabric.cables(build, other)
     if (files := build.take_rest("monitoring/")) and plan.devices:
         entities.append(
             Entity(Kind.MONITORING, plan.spec.name, files=files, identity=Kind.MONITORING)

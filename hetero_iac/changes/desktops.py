@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind, only
-from hetero_iac.plan.model import Desktop, Plan
+from hetero_iac.plan.model import Desktop
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.impact import NEXT_START, NOTHING, Effect, Impact
 
@@ -22,17 +22,17 @@ _OWN_DISK = Effect(Impact.NONE, "a persistent desktop keeps the disk that it has
 
 
 def desktops(build: Build) -> Iterator[Entity]:
-    estate = build.name_of_estate
     for desktop in build.plan.desktops:
-        entity = _desktop(build.plan, desktop, estate)
+        entity = _desktop(build, desktop)
         if build.plan.nodes[desktop.host].contacted:
-            entity.files = build.take_file(
-                f"hosts/{desktop.host}/{DESKTOPS_FOLDER}/{desktop.name}.xml"
+            entity.files = build.take_device_file(
+                desktop.host, f"{DESKTOPS_FOLDER}/{desktop.name}.xml"
             )
         yield entity
 
 
-def _desktop(plan: Plan, desktop: Desktop, estate: str) -> Entity:
+def _desktop(build: Build, desktop: Desktop) -> Entity:
+    plan, host = build.plan, build.renames.device(desktop.host)
     spec, seat, hypervisor = desktop.spec, desktop.seat, plan.nodes[desktop.host].hypervisor
     assert hypervisor
     kept, storage = spec.persistent, hypervisor.storage
@@ -48,10 +48,10 @@ def _desktop(plan: Plan, desktop: Desktop, estate: str) -> Entity:
     entity.place = f"on {desktop.host}" + (f", {gpu}" if gpu else "")
     entity.removal = _SET_ASIDE if kept else _DELETED
     entity.devices = [desktop.host]
-    entity.note("estate", estate, _DISOWNED)
+    entity.note("estate", plan.original_name, _DISOWNED)
     entity.note("pool", desktop.pool, NOTHING)
     leaving = _LEFT_BEHIND if kept and not storage.shared else _STOP_FIRST
-    entity.note("host", desktop.host, _STOP_FIRST, leaving=leaving, own=True)
+    entity.note("host", desktop.host, _STOP_FIRST, leaving=leaving, own=True, meaning=host)
     folder = hypervisor.storage_path
     entity.note("storage", folder, NEXT_START, leaving=_LEFT_BEHIND if kept else NEXT_START)
     entity.note("type", share, _STOP_FIRST)

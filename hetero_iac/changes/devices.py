@@ -22,9 +22,11 @@ _STATES = {
 def device_entity(build: Build, kind: Kind, device: Device, description: str) -> Entity:
     plan = build.plan
     entity = Entity(kind, device.name, description, felt_at=[device.name])
+    entity.identity = build.renames.device(device.name)
+    entity.note("name", device.name, LIVE, own=True)
     entity.removal = _CUT_OFF if plan.links_of(device.name) else LIVE
     if plan.is_configured(device):
-        entity.files = build.take_folder(f"hosts/{device.name}")
+        entity.files = build.take_device_files(device.name)
     entity.note("state", device.state, _STATES[device.state], leaving=NOTHING)
     entity.note(
         "managed", device.managed, _TAKEN_OVER if device.contacted else NOTHING, leaving=NOTHING

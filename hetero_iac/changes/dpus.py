@@ -8,7 +8,7 @@ from hetero_iac.changes.devices import REPLACED, device_entity
 from hetero_iac.changes.entities import Entity, Kind, only, without
 from hetero_iac.changes.formatting import format_value
 from hetero_iac.plan.dpus.firmware import card_settings
-from hetero_iac.plan.model import Node, Plan
+from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.impact import LIVE, NEW_FIRMWARE, NEW_IMAGE, NOTHING, Effect, Impact
 from hetero_iac.spec.dpus import DpuMode
@@ -33,10 +33,12 @@ def dpus(build: Build) -> Iterator[Entity]:
         yield entity
 
 
-def note_own_cards(entity: Entity, plan: Plan, node: Node) -> None:
+def note_own_cards(entity: Entity, build: Build, node: Node) -> None:
     """Notes the cards in `nic` mode, which are part of their node."""
-    for fabric, name in {nic.fabric: nic.profile for nic in node.nics}.items():
-        if profile := plan.profiles.get(name or ""):
+    for fabric, name in {
+        build.renames.fabric(nic.fabric): nic.profile for nic in node.nics
+    }.items():
+        if profile := build.plan.profiles.get(name or ""):
             card = Entity(Kind.DPU, profile.name)
             if profile.mode is DpuMode.NIC:
                 _note_profile(card, profile, profile.model)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hetero_iac.changes.build import Build
 from hetero_iac.changes.devices import MOVED, NEW_MTU, REPLACED, device_entity
 from hetero_iac.changes.entities import Entity, Kind
+from hetero_iac.changes.renames import Renames
 from hetero_iac.diagnostics import counted
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import End, Link, Plan, Switch
@@ -35,6 +36,8 @@ def fabrics(build: Build) -> Iterator[Entity]:
     for name, network in plan.fabrics.items():
         spec, links = network.spec, [link for link in plan.links if link.fabric == name]
         entity = Entity(Kind.FABRIC, name, f"{spec.transport}, {spec.speed}G", removal=_UNPLUGGED)
+        entity.identity = build.renames.fabric(name)
+        entity.note("name", name, NOTHING)
         entity.felt_at = {link.nic.host for link in links if link.nic}
         entity.devices = {
             *entity.felt_at,
@@ -69,7 +72,8 @@ def switches(build: Build) -> Iterator[Entity]:
     for switch in plan.switches.values():
         description = f"{switch.role} of {switch.fabric}, {switch.model.name}"
         entity = device_entity(build, Kind.SWITCH, switch, description)
-        entity.note("role", f"{switch.role} of {switch.fabric}", _REPLUGGED)
+        role = switch.role, build.renames.fabric(switch.fabric)
+        entity.note("role", f"{switch.role} of {switch.fabric}", _REPLUGGED, meaning=role)
         entity.note("model", switch.model.name, REPLACED)
         entity.note("rack", switch.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
         entity.note("os", switch.os, by_hand(Impact.DESTRUCTIVE, "installing another OS erases it"))
@@ -100,33 +104,35 @@ def switches(build: Build) -> Iterator[Entity]:
         yield entity
 
 
-def cables(plan: Plan, other: Plan) -> Iterator[Entity]:
+def cables(build: Build, other: Plan) -> Iterator[Entity]:
     """The cables that differ from the other plan's. In a large fabric, few do."""
+    plan = build.plan
     same_fec = {
         name
         for name, network in plan.fabrics.items()
         if name in other.fabrics and other.fabrics[name].spec.fec == network.spec.fec
     }
     unchanged = {link for link in other.links if link.fabric in same_fec}
-    return (_cable(plan, other, link) for link in plan.links if link not in unchanged)
+    return (_cable(build, other, link) for link in plan.links if link not in unchanged)
 
 
-def _cable(plan: Plan, other: Plan, link: Link) -> Entity:
+def _cable(build: Build, other: Plan, link: Link) -> Entity:
     """A cable is known by its lower end: a host's interface, or a switch's port."""
+    plan, renames = build.plan, build.renames
     a, b, nic = link.a, link.b, link.nic
     name = f"{nic.host} {nic.interface}" if nic else f"{a.device} {a.port}"
     entity = Entity(Kind.CABLE, name, f"{link.fabric}, {link.speed}G")
-    entity.identity = None if nic else (a.device, a.position)
+    entity.identity = (renames.device(nic.host), nic.interface) if nic else _socket(a, renames)
     entity.place = ", ".join(filter(None, (f"to {b.device} {b.port}", _address(link.a_address))))
     entity.removal = _UNPLUGGED
     if plan.fabrics[link.fabric].routed:
         entity.note("fec", fec_of(plan.fabrics[link.fabric], link.speed), _RETRAINED)
     lower = nic.host if nic else a.device
     # When a device goes, its cables' other ends only lose a neighbour.
-    if lower in other.devices:
+    if lower in other.devices or renames.device(lower) != lower:
         entity.devices = {lower, a.device, b.device}
     entity.felt_at = [lower]
-    entity.note("to", f"{b.device} {b.port}", _REPLUGGED, own=True, meaning=_socket(b))
+    entity.note("to", f"{b.device} {b.port}", _REPLUGGED, own=True, meaning=_socket(b, renames))
     entity.note("address", _address(link.a_address), _READDRESSED, own=True)
     entity.note("speed", f"{link.speed}G", _NEW_SPEED)
     entity.note("lanes", link.lanes, _RETRAINED)
@@ -149,21 +155,26 @@ def interrupted_fabrics(old: Plan, new: Plan) -> list[str]:
 
     Leaves are updated before hosts, so such a host is cut off between the two waves.
     """
-    in_use = {_socket(link.b): link.b_address for link in old.links if link.nic and link.addresses}
+    renames = Renames(old, new)
+    in_use = {
+        _socket(link.b, renames): link.b_address
+        for link in old.links
+        if link.nic and link.addresses
+    }
     return sorted(
         {
             link.fabric
             for link in new.links
             if link.addresses
-            and in_use.get(_socket(link.b), link.b_address) != link.b_address
+            and in_use.get(_socket(link.b, renames), link.b_address) != link.b_address
             and new.switches[link.b.device].contacted
         }
     )
 
 
-def _socket(end: End) -> tuple[object, ...]:
+def _socket(end: End, renames: Renames) -> tuple[object, ...]:
     """Another OS has other names for the same ports."""
-    return end.device, end.position
+    return renames.device(end.device), end.position
 
 
 def _address(address: int | None) -> str | None:

@@ -22,7 +22,7 @@ _TAKEN_AT_BOOT = ("kernel", "vgpu_interface", "aperture")
 
 
 def nodes(build: Build) -> Iterator[Entity]:
-    plan = build.plan
+    plan, renamed = build.plan, build.renames.fabric
     for node in plan.nodes.values():
         cards = [f"{gpus.boards} x {gpus.model.name}" for gpus in node.gpus]
         cards += [f"{fpgas.spec.count} x {fpgas.model.name}" for fpgas in node.fpgas]
@@ -40,20 +40,20 @@ def nodes(build: Build) -> Iterator[Entity]:
         )
         entity.note("pcie", node.pcie and str(node.pcie), NOTHING)
         for fabric, nics in plan.spec.nodes[node.group].nics.items():
-            entity.note_all(f"nics.{fabric}", only(nics, "pcie", "lanes"), NOTHING)
+            entity.note_all(f"nics.{renamed(fabric)}", only(nics, "pcie", "lanes"), NOTHING)
         for fabric, maker in {nic.fabric: nic.model for nic in node.nics}.items():
-            entity.note(f"nics.{fabric}.model", maker, LIVE)
+            entity.note(f"nics.{renamed(fabric)}.model", maker, LIVE)
         entity.note("os", plan.spec.nodes[node.group].os, _STATED_SYSTEM)
         entity.note("cards", cards, REPLACED)
         own_mtus = [node.mtu for nic in node.nics if node.mtu != plan.fabrics[nic.fabric].spec.mtu]
         entity.note("mtu", next(iter(own_mtus), None), NEW_MTU)
-        entity.note("nccl", plan.nccl_fabrics(node), LIVE)
+        entity.note("nccl", list(map(renamed, plan.nccl_fabrics(node))), LIVE)
         entity.note_all("gpudirect", plan.gpudirect_of(node), LIVE)
         for gpus in node.gpus:
             _note_gpus(entity, node, gpus)
         for fpgas in node.fpgas:
             _note_fpgas(entity, fpgas)
-        note_own_cards(entity, plan, node)
+        note_own_cards(entity, build, node)
         _note_hypervisor(entity, node)
         yield entity
 
@@ -69,7 +69,9 @@ def domains(build: Build) -> Iterator[Entity]:
         entity = Entity(Kind.DOMAIN, name, place=ranges(hosts), removal=imex)
         entity.devices = entity.felt_at = hosts
         entity.note("kind", build.plan.spec.nvlink_domains[name].kind, NOTHING)
-        entity.note("hosts", ranges(hosts), imex if domain.imex else LIVE)
+        # IMEX lists its peers by address.
+        peers = tuple(sorted(build.plan.nodes[host].address for host in hosts))
+        entity.note("hosts", ranges(hosts), imex if domain.imex else LIVE, meaning=peers)
         entity.note("imex", domain.imex, imex)
         yield entity
 

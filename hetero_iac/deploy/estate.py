@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from typing import Any, Self
 import pulumi
 
 from hetero_iac.deploy import ApplyError
+from hetero_iac.deploy.approvals import idle_approvals
 from hetero_iac.deploy.parts import MOST_FOR_A_FILE_BACKEND, Waves, select
 from hetero_iac.deploy.settings import LAB_ID, work_folder
 from hetero_iac.deploy.stack import KEYS, Settings
@@ -37,7 +39,7 @@ class Estate(pulumi.ComponentResource):
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         build = work_folder() / "builds" / pulumi.get_stack() / name.replace("/", "_")
         where = {"build": build, "spec": Path(os.path.relpath(spec))}
-        self._register(name, _compile(Path(spec), build), where, opts)
+        self._register(name, _compile(Path(spec), build).__getitem__, where, opts)
 
     @classmethod
     def from_build(
@@ -49,22 +51,26 @@ class Estate(pulumi.ComponentResource):
         """The estate of a folder that `hetero-iac compile` wrote. `name` defaults to the spec's."""
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         estate, folder = cls.__new__(cls), Path(os.path.relpath(build))
-        try:
-            resources = (folder / "pulumi" / RESOURCES_FILE).read_text(encoding="utf-8")
-        except OSError as error:
-            raise pulumi.RunError(f"{folder} is not a build: {error.strerror}") from None
-        estate._register(name, resources, {"build": folder}, opts)
+
+        def read(path: str) -> str:
+            try:
+                return (folder / path).read_text(encoding="utf-8")
+            except OSError as error:
+                raise pulumi.RunError(f"{folder} is not a build: {error.strerror}") from None
+
+        estate._register(name, read, {"build": folder}, opts)
         return estate
 
     def _register(
         self,
         name: str | None,
-        listing: str,
+        read: Callable[[str], str],
         paths: dict[str, Path],
         opts: pulumi.ResourceOptions | None,
     ) -> None:
-        document = json.loads(listing)
-        waves = _for_this_stack(document["waves"])
+        """`read` gives a file of the build."""
+        document = json.loads(read(f"pulumi/{RESOURCES_FILE}"))
+        waves = _for_this_stack(document["waves"], read)
         name = name or document["estate"]
         super().__init__("hetero:index:Estate", str(name), None, opts)
         # Each lab is new hardware, and no lab is production: its id makes every resource differ.
@@ -90,7 +96,7 @@ class Estate(pulumi.ComponentResource):
         return pulumi.CustomResource(kind, name, properties, options)
 
 
-def _for_this_stack(waves: Waves) -> Waves:
+def _for_this_stack(waves: Waves, read: Callable[[str], str]) -> Waves:
     config = pulumi.Config("hetero")
     try:
         settings = Settings.read({key: config.get(key) or "" for key in KEYS})
@@ -101,6 +107,8 @@ def _for_this_stack(waves: Waves) -> Waves:
         pulumi.log.warn(
             f"approved until you run `pulumi config rm hetero:approve`: {listed(settings.approve)}"
         )
+        for warning in idle_approvals(settings.approve, json.loads(read("plan.json"))):
+            pulumi.log.warn(warning)
     size = sum(map(len, waves.values()))
     # Only Pulumi Cloud has organizations with other names.
     if size > MOST_FOR_A_FILE_BACKEND and pulumi.get_organization() == "organization":
@@ -111,8 +119,8 @@ def _for_this_stack(waves: Waves) -> Waves:
     return waves
 
 
-def _compile(spec: Path, build: Path) -> str:
-    """The list of resources. Only an update needs the build on disk."""
+def _compile(spec: Path, build: Path) -> dict[str, str]:
+    """The build's files. Only an update needs the build on disk."""
     from hetero_iac.compiler import check
     from hetero_iac.render.build import render_build
     from hetero_iac.render.writer import write_build
@@ -130,4 +138,4 @@ def _compile(spec: Path, build: Path) -> str:
         pulumi.log.warn(as_text(checked.diagnostics))
     if not lock_path(root).exists():
         pulumi.log.warn(f"an update needs a lock: run `hetero-iac lock {root}`")
-    return files[f"pulumi/{RESOURCES_FILE}"]
+    return files

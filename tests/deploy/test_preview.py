@@ -52,6 +52,7 @@ def test_a_builds_project_previews_every_resource_without_complaint(workspace, p
     [
         ("aprove", "reboot:n1", 'did you mean "approve"'),
         ("approve", "reboot:n[1-2]", "approved until you run"),
+        ("approve", "interrupt:f stop:nn1", 'no node or desktop "nn1"; did you mean stop:n1?'),
         ("part", "nodes:x", "nothing to apply is in"),
     ],
 )

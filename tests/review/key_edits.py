@@ -153,19 +153,19 @@ EDITS = [
 
 # These keys have to agree with another, so that is edited with them. The last path is the key's.
 EDITS_IN_PAIRS = [
+    (VDI, {"name": "other", "renamed_from": "test"}),
+    (BARE, {"nodes.g.hosts": "m1", "devices.m1.renamed_from": "n1"}),
+    (fabric(1), {"fabrics": {"e": fabric(1)["fabrics"]["f"]}, "nodes.g.nics": {"e": {"interfaces": "eth[0-1]"}}, "fabrics.e.renamed_from": "f"}),
     (LISTED, {"nodes.g.hosts": "n2", "fabrics.f.cables.0.a_device": "n2"}),
     (LISTED, {"nodes.g.nics.f.interfaces": "eth9", "fabrics.f.cables.0.a_port": "eth9"}),
     (LISTED, {"fabrics.f.leaf.names": "leaf2", "fabrics.f.cables.0.b_device": "leaf2"}),
     (LOADED, dict.fromkeys(["nodes.g.fpgas.shell", "nodes.g.fpgas.bitstream.shell"], SHELL.replace("4_1", "3_1"))),
 ]
 
-# These say how to read the spec, or which old entry a new one is. They configure nothing.
+# These say how to read the spec. They configure nothing.
 NOT_SETTINGS = {
     "Spec.version",
     "Spec.include",
     "Spec.extends",
     "Cable.fabric",
-    "Spec.renamed_from",
-    "Fabric.renamed_from",
-    "DeviceFacts.renamed_from",
 }

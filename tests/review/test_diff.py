@@ -7,6 +7,7 @@ import pytest
 
 from hetero_iac.changes.formatting import ranges
 from hetero_iac.changes.versions import plan_versions
+from hetero_iac.render.dpus.cards import effect_on_cards
 from hetero_iac.render.impact import Impact
 from hetero_iac.review.diff.document import as_document
 from hetero_iac.review.diff.groups import make_diff
@@ -296,7 +297,7 @@ def test_a_change_to_a_cards_steps(workspace, edit, impact):
     )
     path = "hosts/gpu3-dpu/etc/hetero-iac/steps.json"
     old, new = (workspace.build(each)[path] for each in (spec, edited(spec, edit)))
-    assert effect_of_file(path, old, new).impact is impact
+    assert effect_on_cards(old, new).impact is impact
 
 
 def test_ranges_read_back():
@@ -381,3 +382,41 @@ def test_sonic_shuts_a_port_to_change_its_queues(diff, edit, impact):
     on_sonic = edited(on_frr, {"fabrics.f.leaf.os": "sonic"})
     assert diff(on_sonic, edited(on_sonic, edit)).impact == impact
     assert not diff(on_frr, edited(on_frr, edit)).reaches(Impact.LINK_FLAP)
+
+
+@pytest.mark.parametrize(
+    ("edit", "shown"),
+    [
+        ({"name": "b", "renamed_from": "lab", "schedulers.batch.context": "lab"}, "name: lab -> b"),
+        ({"nodes.vdi.hosts": "desk1", "devices.desk1.renamed_from": "vdi1"}, "name: vdi1 -> desk1"),
+        (
+            {"nodes.secure.hosts": "s[3-4]", "devices.s[3-4].renamed_from": "gpu[3-4]"},
+            "name: gpu3-dpu -> s3-dpu",
+        ),
+        (
+            {
+                f"{F}.spine.names": "top[1-2]",
+                "devices.top[1-2].renamed_from": "compute-spine-[01-02]",
+            },
+            f"name: {SPINE} -> top1",
+        ),
+        (
+            {
+                "fabrics": {"backend": LAB["fabrics"]["compute"] | {"renamed_from": "compute"}},
+                "nodes.train.nics": {"backend": LAB["nodes"]["train"]["nics"]["compute"]},
+                "nodes.secure.nics": {"backend": LAB["nodes"]["secure"]["nics"]["compute"]},
+            },
+            "name: compute -> backend",
+        ),
+    ],
+)
+def test_a_declared_rename_removes_nothing_and_interrupts_nobody(diff, edit, shown):
+    found = diff(LAB, edited(LAB, edit))
+    assert shown in text(found)
+    assert (found.reaches(Impact.LINK_FLAP), found.approvals) == (False, []), text(found)
+
+
+def test_sonic_drops_its_session_with_a_renamed_neighbour(diff):
+    spec = fabric(2, leaf__os="sonic")
+    edit = {"fabrics.f.spine.names": "top", "devices.top.renamed_from": "f-spine-01"}
+    assert worst(diff(spec, edited(spec, edit)))["why"].startswith("SONiC removes a BGP neighbour")

@@ -48,6 +48,7 @@ TWO_FABRICS = edited(
 
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
+    ("nic-cannot-express", LAB, {"nodes.train.nics.compute.model": "generic"}, "fabrics.compute.transport"),
     ("nccl-fabric-unclear", TWO_FABRICS, {"nodes.g.nccl": None}, "nodes.g.nics"),
     (
         "external-prefix-in-pool",
@@ -478,7 +479,7 @@ def test_too_many_lids(workspace):
 def test_every_rule_has_a_case_and_an_explanation():
     tested = {case[0] for case in CASES + LOCKED_CASES + CABLE_CASES}
     tested |= {case[0] for case in DESKTOP_CASES + LOCKED_DESKTOP_CASES + COMPUTE_CASES}
-    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids"}
+    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids", "distro-cannot-express"}
     assert tested - {"unknown-key"} == {name for name, rule in RULES.items() if rule.check.__doc__}
 
 

@@ -1,5 +1,6 @@
 """Community SONiC, as tables of its config_db. Every scalar there is a string."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,19 +17,22 @@ from hetero_iac.render.fabric.switches.snippets import (
     tree_with_extras,
 )
 from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
-from hetero_iac.render.fabric.switches.sonic_qos import effect_on_ports, qos_refusals, qos_tables
+from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables, shuts_ports
 from hetero_iac.render.fabric.switches.steps import merged_by_driver
+from hetero_iac.render.impact import LIVE, Effect, Impact
 from hetero_iac.spec.snippets import Snippet
 
 _CONFIG_DB = "etc/sonic/config_db.json"
 _HASH_FIELDS = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
+# As CreateOnlyFilter lists them, in sonic-utilities' patch_sorter.py.
+_FIXED_IN_A_NEIGHBOUR = ("name", "asn", "holdtime", "keepalive", "local_addr")
 _ROUTE_MAP = "HETERO_ALL"
 _SHAPE = "write tables as config_db.json does: {TABLE: {key: {field: value}}}"
 
 
 def render(intent: Intent) -> Rendered:
     rendered = merged_by_driver(intent, _CONFIG_DB, as_config_db(_with_extras(intent)[0]))
-    rendered.effects[_CONFIG_DB] = effect_on_ports
+    rendered.effects[_CONFIG_DB] = _effect
     return rendered
 
 
@@ -39,6 +43,19 @@ def refusals(intent: Intent) -> Iterator[Refusal]:
 
 def collisions(intent: Intent) -> Iterator[Refusal]:
     return iter(_with_extras(intent)[1])
+
+
+def _effect(old: str | None, new: str) -> Effect:
+    """What SONiC's updater does unasked on its way from one config_db to another."""
+    before, after = json.loads(old or "{}"), json.loads(new)
+    if shuts_ports(before, after):
+        return Effect(Impact.LINK_FLAP, "SONiC shuts each port while its queues or buffers change")
+    neighbours = branch(before, "BGP_NEIGHBOR")
+    for key, row in branch(after, "BGP_NEIGHBOR").items():
+        previous = branch(neighbours, key) or row
+        if any(previous.get(field) != row.get(field) for field in _FIXED_IN_A_NEIGHBOUR):
+            return Effect(Impact.LINK_FLAP, "SONiC removes a BGP neighbour in order to change it")
+    return LIVE
 
 
 def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:

@@ -1,6 +1,5 @@
 """The class table in SONiC's terms. Buffers are the HwSKU's, and the role fits them to it."""
 
-import json
 from collections.abc import Iterator
 
 from hetero_iac.diagnostics import quoted
@@ -8,7 +7,6 @@ from hetero_iac.plan.model import TrafficClass
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import Tree
-from hetero_iac.render.impact import LIVE, Effect, Impact
 from hetero_iac.spec.fabric import Ecn
 
 _MAP = "HETERO"
@@ -25,7 +23,6 @@ _NEED_PORT_DOWN = (
     "PORT_QOS_MAP",
     "QUEUE",
 )
-_PORTS_SHUT = Effect(Impact.LINK_FLAP, "SONiC shuts each port while its queues or buffers change")
 
 
 def qos_tables(intent: Intent) -> Tree:
@@ -72,16 +69,15 @@ def qos_tables(intent: Intent) -> Tree:
     }
 
 
-def effect_on_ports(old: str | None, new: str) -> Effect:
-    """What a new config_db does to the ports that carry traffic before it and after it."""
-    before, after = json.loads(old or "{}"), json.loads(new)
+def shuts_ports(before: Tree, after: Tree) -> bool:
+    """Whether a port that carries traffic has to go down between these two config_dbs."""
     in_use = before.get("INTERFACE", {}).keys() & after.get("INTERFACE", {}).keys()
     for table in _NEED_PORT_DOWN:
         old_rows, new_rows = before.get(table, {}), after.get(table, {})
         for row in old_rows.keys() | new_rows.keys():
             if row.partition("|")[0] in in_use and old_rows.get(row) != new_rows.get(row):
-                return _PORTS_SHUT
-    return LIVE
+                return True
+    return False
 
 
 def qos_refusals(intent: Intent) -> Iterator[Refusal]:
