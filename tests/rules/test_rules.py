@@ -48,7 +48,12 @@ TWO_FABRICS = edited(
 
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
-    ("nic-cannot-express", LAB, {"nodes.train.nics.compute.model": "generic"}, "fabrics.compute.transport"),
+    (
+        "nic-cannot-express",
+        LAB,
+        {"nodes.train.nics.compute.model": "generic"},
+        "fabrics.compute.transport",
+    ),
     ("nccl-fabric-unclear", TWO_FABRICS, {"nodes.g.nccl": None}, "nodes.g.nics"),
     (
         "external-prefix-in-pool",
@@ -479,7 +484,8 @@ def test_too_many_lids(workspace):
 def test_every_rule_has_a_case_and_an_explanation():
     tested = {case[0] for case in CASES + LOCKED_CASES + CABLE_CASES}
     tested |= {case[0] for case in DESKTOP_CASES + LOCKED_DESKTOP_CASES + COMPUTE_CASES}
-    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids", "distro-cannot-express"}
+    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids"}
+    tested |= {"distro-cannot-express"}  # in tests/platforms, since Debian has every feature
     assert tested - {"unknown-key"} == {name for name, rule in RULES.items() if rule.check.__doc__}
 
 
