@@ -1,22 +1,20 @@
-"""The roles, run by ansible-playbook against recording stand-ins for the vendors' CLIs."""
+"""Applying to switches and subnet managers, against stand-ins for the vendors' CLIs."""
 
 import re
 
 import pytest
 
 from tests.backends import sites
-from tests.backends.device import Device
+from tests.backends.device import Device, DeviceUnderAnsible
 from tests.backends.fabrics import CONFIG, NUMBERED, fabric, infiniband, variants
 from tests.backends.judges.sonic import yang_faults
 from tests.backends.sites import dump
 from tests.backends.test_extras import HOSTILE
 from tests.support.workspace import edited
 
-pytestmark = pytest.mark.tools
-
+SYSTEMS = ("cumulus", "sonic", "eos")
 SAVE = {"cumulus": "nv config save", "sonic": "config save", "eos": "write memory"}
 CONFIRM = {"cumulus": "--confirm-yes", "sonic": "systemctl stop", "eos": "commit"}
-PUSH = ("--tags", "switches")
 
 
 def note(os, text):
@@ -32,14 +30,17 @@ def noted(os, text):
     return fabric(os, NUMBERED | {"leaf.extra": note(os, text)})
 
 
-@pytest.fixture(params=["cumulus", "sonic", "eos"])
-def switch(request, tmp_path):
-    os = request.param
+def factory_switch(folder, os, kind=Device):
     site = {"cumulus": sites.CUMULUS, "eos": sites.EOS}.get(os) or sites.sonic()
     state = {"running": site, "startup": site, "rejects": "NONSENSE", "breaks": "HARMFUL"}
-    device = Device(tmp_path, "net-leaf-01", os, **state)
+    device = kind(folder, "net-leaf-01", os, **state)
     device.write(CONFIG[os], "the device's own")
     return device
+
+
+@pytest.fixture(params=SYSTEMS)
+def switch(request, tmp_path):
+    return factory_switch(tmp_path, request.param)
 
 
 def succeeded(run):
@@ -51,29 +52,34 @@ def index(run, text):
     return max(n for n, call in enumerate(run.calls) if text in call)
 
 
-def test_a_switchs_life(switch):
-    os, site = switch.cli, switch.state["running"]
+@pytest.mark.parametrize("os", SYSTEMS)
+@pytest.mark.parametrize(
+    "kind", [Device, pytest.param(DeviceUnderAnsible, marks=pytest.mark.tools)]
+)
+def test_a_switchs_life(tmp_path, os, kind):
+    switch = factory_switch(tmp_path, os, kind)
+    site = switch.state["running"]
     spec = edited(variants(os)["external"], {"fabrics.net.leaf.extra": note(os, HOSTILE)})
     spec = edited(spec, {f"fabrics.net.{key}": value for key, value in NUMBERED.items()})
 
-    assert succeeded(switch.apply(spec, "--check")).changed
+    assert succeeded(switch.apply(spec, check=True, routing=True)).changed
     assert switch.state["running"] == site
     assert not list(switch.root.rglob("hetero-iac/*.json"))
 
-    first = succeeded(switch.apply(spec))
+    first = succeeded(switch.apply(spec, routing=True))
     assert index(first, CONFIRM[os]) < index(first, SAVE[os])
     assert switch.state["startup"] == switch.state["running"]
     assert "timer" not in switch.state
     config = dump(switch.state["running"])
     assert all(text in config for text in (dump(HOSTILE)[1:-1], "192.0.2.1", "ours", "gpu2"))
     assert "203.0.113.1" not in config  # a port's earlier address
-    assert (switch.root / CONFIG[os]).read_text() == "the device's own"
+    assert switch.machine.read(CONFIG[os]) == "the device's own"
     if os == "sonic":
         assert yang_faults(switch.state["running"]) == []
 
-    assert not succeeded(switch.apply(spec, *PUSH)).changed
+    assert not succeeded(switch.apply(spec)).changed
 
-    succeeded(switch.apply(fabric(os, NUMBERED, "gpu1"), *PUSH))
+    succeeded(switch.apply(fabric(os, NUMBERED, "gpu1")))
     config = dump(switch.state["startup"])
     assert not [text for text in ("192.0.2.", "64999", "ours", "gpu2", "7*7") if text in config]
     kept = ("site-clock", "mgmt" if os != "sonic" else "MGMT_PORT", "gpu1")
@@ -86,64 +92,60 @@ def test_a_switchs_life(switch):
     ("text", "words"),
     [
         ("HARMFUL", "rolled back: the session with net-spine"),
-        pytest.param("NONSENSE", "Invalid|Failed to apply patch", marks=pytest.mark.slow),
+        ("NONSENSE", "Invalid|Failed to apply patch"),
     ],
     ids=["costs-sessions", "rejected"],
 )
 def test_a_bad_change_leaves_the_switch_as_it_was(switch, text, words):
-    succeeded(switch.apply(noted(switch.cli, "fine"), *PUSH))
+    succeeded(switch.apply(noted(switch.cli, "fine")))
     before = switch.state["running"]
-    run = switch.apply(noted(switch.cli, text), *PUSH)
+    run = switch.apply(noted(switch.cli, text))
     assert run.failed
     assert re.search(words, run.output)
     assert switch.state["running"] == switch.state["startup"] == before
     assert not any(map(switch.state.get, ("timer", "pending", "sessions", "checkpoints")))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", ["confirm", "save"])
 def test_the_next_run_finishes_an_interrupted_one(switch, step):
     os, site = switch.cli, switch.state["running"]
     switch.state["failing"] = (SAVE if step == "save" else CONFIRM)[os]
-    assert switch.apply(noted(os, "fine"), *PUSH).failed
+    assert switch.apply(noted(os, "fine")).failed
     assert switch.state["startup"] == site
     switch.state["failing"] = None
-    assert succeeded(switch.apply(noted(os, "fine"), *PUSH)).changed
+    assert succeeded(switch.apply(noted(os, "fine"))).changed
     assert "fine" in dump(switch.state["startup"])
     assert "timer" not in switch.state
 
 
-@pytest.mark.slow
 def test_lost_sessions_can_be_accepted_and_then_fail_the_fabrics_check(switch):
     os = switch.cli
-    succeeded(switch.apply(noted(os, "fine"), *PUSH))
-    run = switch.apply(noted(os, "HARMFUL"), hetero_keep_sessions=False)
+    succeeded(switch.apply(noted(os, "fine")))
+    run = switch.apply(noted(os, "HARMFUL"), routing=True, keep_sessions=False)
     assert "HARMFUL" in dump(switch.state["startup"])
     assert run.failed
     assert "is Idle" in run.output
 
 
-@pytest.mark.slow
 def test_drift_is_reported_and_repaired(switch):
     spec, site = noted(switch.cli, "fine"), switch.state["running"]
-    succeeded(switch.apply(spec, *PUSH))
+    succeeded(switch.apply(spec))
     pushed, switch.state["running"] = switch.state["running"], site
-    assert succeeded(switch.apply(spec, "--check", *PUSH)).changed
-    succeeded(switch.apply(spec, *PUSH))
+    assert succeeded(switch.apply(spec, check=True)).changed
+    succeeded(switch.apply(spec))
     assert switch.state["running"] == pushed
 
 
 def test_sonic_is_not_pushed_to_another_model(tmp_path):
     device = Device(tmp_path, "net-leaf-01", "sonic", running=sites.sonic())
     sites.install_platform(device, "7060X6-64PE")
-    run = device.apply(fabric("sonic"), *PUSH)
+    run = device.apply(fabric("sonic"))
     assert "nothing was changed: Ethernet0 cannot have the lanes 0,1,2,3" in run.output
     assert run.calls == ["sonic-cfggen -d --print-data"]
 
 
 def test_a_subnet_managers_life(tmp_path):
     node = Device(tmp_path, "gpu01", "opensm", running={}, engine="ftree")
-    node.install("opensm", 'echo "$@"')
     node.write("sys/class/net/rail0/dev_port", "0\n")
     node.write("sys/class/net/rail0/device/infiniband/mlx5_7/uevent", "")
     gid = "fe80:0000:0000:0000:0002:c903:000a:0b0c\n"
@@ -151,7 +153,7 @@ def test_a_subnet_managers_life(tmp_path):
     unit = "hetero-opensm-net.service"
 
     succeeded(node.apply(infiniband()))
-    arguments = "--config /etc/opensm/opensm.conf --guid 0x0002c903000a0b0c\n"
+    arguments = ("/etc/opensm/opensm.conf", "0x0002c903000a0b0c")
     assert node.state["running"] == {unit: arguments}
     assert not succeeded(node.apply(infiniband())).changed
 
@@ -161,6 +163,5 @@ def test_a_subnet_managers_life(tmp_path):
     assert run.failed
     assert "routed by updn, not ftree" in run.output
 
-    node.groups.remove("subnet_managers")
     succeeded(node.apply(infiniband({"subnet_managers": ["gpu02"]})))
     assert node.state["running"] == {}

@@ -1,102 +1,29 @@
-"""Stand-ins for a BlueField's tools. They record each call, and refuse what the real ones refuse.
+"""Stand-ins for a BlueField's tools, which refuse what the real ones refuse.
 
 A host and its cards share one state, which `machines.py` makes.
 """
 
 import argparse
-import fcntl
-import json
-import os
 import re
 import shutil
 import sys
 import uuid
 from pathlib import Path
 
-ROOT = Path(os.environ.get("MACHINE", ""))
+from tests.dpus import snap_rpc
+
 SPELLINGS = {"LINK_TYPE": ("", "IB", "ETH"), "INTERNAL_CPU_OFFLOAD": ("ENABLED", "DISABLED")}
+HOST_POWERS = ("rshim", "tracer", "port_owner", "counter_rd")
+
+
+def run(state, root, program, *words):
+    if program not in PROGRAMS:
+        sys.exit(127)
+    return PROGRAMS[program](state, root, *words)
 
 
 def refuse(message):
     sys.exit(f"-E- {message}")
-
-
-def card_at(address):
-    if ROOT.name in state["cards"] and address.startswith("0000:03:00."):
-        return state["cards"][ROOT.name]
-    found = [each for each in state["cards"].values() if each["address"][:-1] == address[:-1]]
-    return found[0] if found else refuse(f"Failed to open device: {address}")
-
-
-def mlxconfig(*words):
-    card = card_at(words[1])
-    if words[2:4] == ("-y", "set"):
-        if card["restricted"] and ROOT.name not in state["cards"]:
-            refuse("Operation not permitted")
-        for key, value in (pair.split("=") for pair in words[4:]):
-            if key not in card["next"]:
-                refuse(f"The Device doesn't support {key} parameter")
-            card["next"][key] = int(value)
-        return
-    if words[-1] != "query":
-        refuse("Unknown command")
-    print("Device type:    BlueField3\nConfigurations:     Default   Current   Next Boot")
-    for key, value in card["next"].items():
-        names = next((each for start, each in SPELLINGS.items() if key.startswith(start)), None)
-        columns = [0, card["current"][key], value] if "-e" in words else [value]
-        cells = [f"{names[n]}({n})" if names else str(n) for n in columns]
-        print("*" if value else " ", f"       {key:44}", *(f"{cell:15}" for cell in cells))
-
-
-def mlxprivhost(_, address, level, *options):
-    card = card_at(address)
-    if level == "q":
-        print("level :", "RESTRICTED" if card["restricted"] else "PRIVILEGED")
-    elif ROOT.name not in state["cards"]:
-        refuse("Operation is not permitted (refer to the DPU user manual)")
-    else:
-        card["restricted"] = level == "r"
-        if "--disable_rshim" in options:
-            shutil.rmtree(ROOT.parent / state["host"] / "dev" / card["rshim"])
-
-
-def bfb_install(*words):
-    options = parse(words, "--rshim", "--bfb", "--config")
-    if not Path("/dev", options.rshim, "misc").exists():
-        refuse(f"{options.rshim} not found")
-    name, card = next(each for each in state["cards"].items() if each[1]["rshim"] == options.rshim)
-    card["config"] = Path(options.config).read_text()
-    (ROOT.parent / name / "etc/mlnx-release").write_text(Path(options.bfb).read_text())
-    card["blank"] = False
-    print("INFO[MISC]: DPU is ready")
-
-
-def ipmitool(*words):
-    if words != ("chassis", "power", "cycle") or ROOT.name != state["host"]:
-        refuse("Invalid command")
-    for name, card in state["cards"].items():
-        if not state.get("stuck"):
-            card["current"] = dict(card["next"])
-        if not card["restricted"]:
-            (ROOT / "dev" / card["rshim"]).mkdir(exist_ok=True)
-            (ROOT / "dev" / card["rshim"] / "misc").write_text(f"DEV_NAME pcie-{card['address']}")
-        if (arm := ROOT.parent / name).exists():
-            boot(arm)
-            (arm / "off").touch()
-            if not card["blank"] and not card["current"]["INTERNAL_CPU_OFFLOAD_ENGINE"]:
-                (arm / "off").unlink()
-    boot(ROOT)
-
-
-def boot(root):
-    (root / "boot_id").write_text(str(uuid.uuid4()))
-    shutil.rmtree(root / "run/hetero-iac", ignore_errors=True)
-
-
-def systemctl(verb, *_):
-    if verb == "reboot":
-        boot(ROOT)
-    print({"is-enabled": "enabled", "is-active": "active"}.get(verb, ""))
 
 
 def parse(words, *required, optional=()):
@@ -106,21 +33,105 @@ def parse(words, *required, optional=()):
     return parser.parse_args(words)
 
 
-def check_nqn(nqn):
-    if not re.fullmatch(r"nqn\.\d{4}-\d\d\..+", nqn):
-        refuse("Invalid NQN")
+def card_at(state, root, address):
+    if root.name in state["cards"] and address.startswith("0000:03:00."):
+        return state["cards"][root.name]
+    found = [card for card in state["cards"].values() if card["address"][:-1] == address[:-1]]
+    return found[0] if found else refuse(f"Failed to open device: {address}")
 
 
-def nvme(verb, *words):
-    controllers, subsystem = Path("/sys/class/nvme"), Path("/sys/class/nvme-subsystem/nvme-subsys0")
+def mlxconfig(state, root, *words):
+    match words:
+        case ["-d", address, "-e", "query"]:
+            return query(card_at(state, root, address))
+        case ["-d", address, "-y", "set", *pairs]:
+            card = card_at(state, root, address)
+            if card["restricted"] and root.name not in state["cards"]:
+                refuse("Operation not permitted")
+            settings = {key: int(value) for key, value in (pair.split("=") for pair in pairs)}
+            for key in settings.keys() - card["next"].keys():
+                refuse(f"The Device doesn't support {key} parameter")
+            card["next"] = card["next"] | settings
+            return None
+    return refuse("Unknown command")
+
+
+def query(card):
+    """The rows are those of printSingleParam, in mstflint's mlxconfig/mlxcfg_ui.cpp."""
+    rows = ["Device type:    BlueField3", "Configurations:     Default   Current   Next Boot"]
+    for key, value in card["next"].items():
+        names = next((each for start, each in SPELLINGS.items() if key.startswith(start)), None)
+        cells = [f"{names[n]}({n})" if names else str(n) for n in (0, card["current"][key], value)]
+        rows.append(f"{'*' if value else ' '}       {key:48}" + "".join(f"{c:21}" for c in cells))
+    return "\n".join(rows)
+
+
+def mlxprivhost(state, root, _, address, level, *options):
+    """As mstflint's mlxconfig/mstprivhost.py."""
+    card = card_at(state, root, address)
+    if set(options) - {f"--disable_{power}" for power in HOST_POWERS if level == "r"}:
+        refuse("unrecognized arguments")
+    if level == "q":
+        return f"{'level':30}: {'RESTRICTED' if card['restricted'] else 'PRIVILEGED'}"
+    if root.name not in state["cards"]:
+        refuse("Operation is not permitted (refer to the DPU user manual)")
+    card["restricted"] = level == "r"
+    if "--disable_rshim" in options:
+        shutil.rmtree(root.parent / state["host"] / "dev" / card["rshim"])
+    return None
+
+
+def bfb_install(state, root, *words):
+    options = parse(words, "--rshim", "--bfb", "--config")
+    if not (root / "dev" / options.rshim / "misc").exists():
+        refuse(f"{options.rshim} not found")
+    name, card = next(each for each in state["cards"].items() if each[1]["rshim"] == options.rshim)
+    card["config"] = Path(options.config).read_text()
+    (root.parent / name / "etc/mlnx-release").write_text(Path(options.bfb).read_text())
+    card["blank"] = False
+    return "INFO[MISC]: DPU is ready"
+
+
+def ipmitool(state, root, *words):
+    if words != ("chassis", "power", "cycle") or root.name != state["host"]:
+        refuse("Invalid command")
+    for name, card in state["cards"].items():
+        if not state.get("stuck"):
+            card["current"] = dict(card["next"])
+        if not card["restricted"]:
+            (root / "dev" / card["rshim"]).mkdir(exist_ok=True)
+            (root / "dev" / card["rshim"] / "misc").write_text(f"DEV_NAME pcie-{card['address']}")
+        boot(arm := root.parent / name)
+        (arm / "off").touch()
+        if not card["blank"] and not card["current"]["INTERNAL_CPU_OFFLOAD_ENGINE"]:
+            (arm / "off").unlink()
+    for old, new in state.pop("renamed_at_boot", {}).items():
+        (root / "sys/class/net" / old).rename(root / "sys/class/net" / new)
+    boot(root)
+
+
+def boot(root):
+    (root / "proc/sys/kernel/random/boot_id").write_text(str(uuid.uuid4()))
+    shutil.rmtree(root / "run/hetero-iac", ignore_errors=True)
+
+
+def systemctl(state, root, verb, *_):
+    if verb == "reboot":
+        boot(root)
+    return {"is-enabled": "enabled", "is-active": "active"}.get(verb)
+
+
+def nvme(state, root, verb, *words):
+    controllers = root / "sys/class/nvme"
     if verb == "disconnect":
         shutil.rmtree(controllers / parse(words, "--device").device)
         state["disk_lost"] = state.get("disk_lost") or not any(controllers.iterdir())
         return
     optional = ("--host-traddr", "--ctrl-loss-tmo", "--tos")
     given = parse(words, "--nqn", "--transport", "--traddr", "--trsvcid", optional=optional)
-    check_nqn(given.nqn)
-    if not Path(f"/sys/module/nvme_{given.transport}").exists():
+    if not re.fullmatch(r"nqn\.\d{4}-\d\d\..+", given.nqn):
+        refuse("Invalid NQN")
+    if not (root / f"sys/module/nvme_{given.transport}").exists():
         refuse("Failed to open /dev/nvme-fabrics: No such file or directory")
     address = f"traddr={given.traddr},trsvcid={given.trsvcid},host_traddr={given.host_traddr}"
     if any(each.read_text().strip() == address for each in controllers.glob("*/address")):
@@ -133,76 +144,98 @@ def nvme(verb, *words):
     files = {"subsysnqn": given.nqn, "address": address, "transport": given.transport}
     for name, text in files.items():
         (folder / name).write_text(text + "\n")
-    if not subsystem.exists():
+    if not (subsystem := root / "sys/class/nvme-subsystem/nvme-subsys0").exists():
         subsystem.mkdir(parents=True)
         (subsystem / "subsysnqn").write_text(given.nqn + "\n")
         (subsystem / "iopolicy").write_text("numa\n")
 
 
-def crictl(verb, *words):
-    if verb == "ps":
-        return print("5na9")
-    container, _, call, *options = words
-    made = state.setdefault("snap", {})
-    if container != "5na9":
-        refuse("no such container")
-    if call.endswith(("_list", "_get_controllers", "_get_bdevs")):
-        return print(json.dumps([*made.values(), "nvme0n1" * ("nvme_namespace_create" in made)]))
-    if call.endswith(("_destroy", "_detach_controller")):
-        made.pop(call.replace("destroy", "create").replace("detach", "attach"), None)
-        return None
-    before = {
-        "nvme_namespace_create": ("nvme_subsystem_create", "bdev_nvme_attach_controller"),
-        "nvme_controller_create": ("nvme_subsystem_create",),
-        "nvme_controller_attach_ns": ("nvme_controller_create", "nvme_namespace_create"),
-        "nvme_controller_resume": ("nvme_controller_create",),
-        "bdev_nvme_set_multipath_policy": ("bdev_nvme_attach_controller",),
-    }
-    if not made.keys() >= set(before.get(call, ())) or options in made.get(call, []):
-        refuse(f"{call}: Invalid parameters")
-    made.setdefault(call, []).append(options)
+def crictl(state, root, *words):
+    match words:
+        case ["ps", "--quiet", "--state", "running", "--name", "snap"]:
+            return "5na9"
+        case ["exec", "5na9", *call]:
+            return snap_rpc.run(state.setdefault("snap", snap_rpc.started()), *call)
+    return refuse("no such container")
+
+
+def ethtool(state, root, flag, interface, feature=None, value=None):
+    tls = {"tls-hw-tx-offload": "off", "tls-hw-rx-offload": "off"}
+    features = state.setdefault("features", {}).setdefault(interface, tls)
+    if flag == "-k":
+        return "\n".join(f"{name}: {value}" for name, value in features.items())
+    if state.get("no_crypto") or feature not in features:
+        refuse("Could not change any device features")
+    features[feature] = value
     return None
 
 
-def ethtool(flag, interface, feature=None, value=None):
-    features = state.setdefault("features", {}).setdefault(interface, {})
-    if flag == "-k":
-        print(*(f"{name}: {value}" for name, value in features.items()), sep="\n")
-    elif state.get("no_crypto"):
-        refuse("Could not change any device features")
-    else:
-        features[feature] = value
+def mlnx_qos(state, root, *words):
+    """As Mellanox/mlnx-tools' python/mlnx_qos."""
+    lists = ("--pfc", "--prio_tc", "--tsa", "--tcbw")
+    given = parse(words, "-i", optional=(*lists, "--trust", "--cable_len", "--dscp2prio"))
+    factory = {"trust": "pcp", "cable_len": "7", "pfc": ["0"] * 8, "tsa": ["vendor"] * 8}
+    factory |= {"prio_tc": list("10234567"), "dscp": [dscp // 8 for dscp in range(64)]}
+    port = state.setdefault("qos", {}).setdefault(f"{root.name} {given.i}", factory)
+    for name, value in vars(given).items():
+        if value and f"--{name}" in lists:
+            port[name] = value.split(",") if value.count(",") == 7 else refuse("needs 8 items")
+        elif value and name == "dscp2prio":
+            _, dscp, priority = value.split(",")
+            port["dscp"][int(dscp)] = int(priority)
+        elif value:
+            port[name] = value
+    lines = ["DCBX mode: OS controlled", f"Priority trust state: {port['trust']}"]
+    if port["trust"] == "dscp":
+        lines.append("dscp2prio mapping:")
+        for priority in sorted(set(port["dscp"])):
+            own = (f"{n:02}," for n in range(63, -1, -1) if port["dscp"][n] == priority)
+            lines.append(f"\tprio:{priority} dscp:{''.join(own)}")
+    lines += [f"Cable len: {port['cable_len']}", "PFC configuration:"]
+    lines += ["\tpriority    " + "   ".join("01234567"), "\tenabled     " + "   ".join(port["pfc"])]
+    for n, algorithm in enumerate(port["tsa"]):
+        share = f", bw: {port['tcbw'][n]}%" if algorithm == "ets" else ""
+        lines.append(f"tc: {n} ratelimit: unlimited, tsa: {algorithm}{share}")
+        lines += [f"\t priority:  {p}" for p, tc in enumerate(port["prio_tc"]) if int(tc) == n]
+    return "\n".join(lines)
 
 
-def mlnx_qos(*words):
-    ports = state.setdefault("pfc", {})
-    if "--pfc" in words:
-        values = words[words.index("--pfc") + 1].split(",")
-        ports[words[1]] = values if len(values) == 8 else refuse("pfc list must have 8 items")
-    print("enabled", *ports.get(words[1], ()))
+def cma_roce_mode(state, root, *words):
+    given, modes = parse(words, "-d", "-p", optional=["-m"]), state.setdefault("mode", {})
+    if given.m:
+        modes[given.d] = given.m
+    return "RoCE v2" if modes.get(given.d) == "2" else "IB/RoCE v1"
 
 
-def remembering(name):
-    """A tool that takes a value as its last argument, and shows it when given none."""
-
-    def tool(*words):
-        values = state.setdefault(name, {})
-        if words[-2] in ("-m", "-t"):
-            values[words[1]] = words[-1]
-        print(("RoCE v" if name == "mode" else "") + values.get(words[1], "0"))
-
-    return tool
+def cma_roce_tos(state, root, *words):
+    given, values = parse(words, "-d", optional=["-t"]), state.setdefault("tos", {})
+    if given.t:
+        values[given.d] = given.t
+    return values.get(given.d, "0")
 
 
-def ovs_vsctl(*words):
-    if "get" in words:
-        print(state.get(words[-1], ""))
-    else:
-        key, value = words[-1].split("=")
-        state[key] = f'"{value}"'
+def ovs_vsctl(state, root, *words):
+    settings = state.setdefault("ovs", {}).setdefault(root.name, {})
+    match words:
+        case ["--if-exists", "get", "Open_vSwitch", ".", key]:
+            return settings.get(key, "")
+        case ["set", "Open_vSwitch", ".", pair]:
+            key, value = pair.split("=")
+            settings[key] = f'"{value}"'
+            return None
+    return refuse("unknown command")
 
 
-TOOLS = {
+def swanctl(state, root, verb, *_):
+    """test_ipsec.py runs the real one."""
+    return "hetero-1: IKEv2" if verb == "--list-conns" else None
+
+
+def apt_get(state, root, verb, *words):
+    state["packages"] += [word for word in words if not word.startswith("-")]
+
+
+PROGRAMS = {
     "mlxconfig": mlxconfig,
     "mlxprivhost": mlxprivhost,
     "bfb-install": bfb_install,
@@ -213,23 +246,13 @@ TOOLS = {
     "ethtool": ethtool,
     "mlnx_qos": mlnx_qos,
     "ovs-vsctl": ovs_vsctl,
-    "cma_roce_mode": remembering("mode"),
-    "cma_roce_tos": remembering("tos"),
-    "modprobe": lambda name: Path("/sys/module", name).mkdir(parents=True),
-    "mget_temp": lambda _, address: print(card_at(address)["heat"], "  "),
-    "devlink": lambda *words: print(f"{words[-1]}: mode {state.get('switch', 'switchdev')}"),
-    "dpkg-query": lambda *words: print("installed 1" * (words[-1] in state["packages"])),
-    "apt-get": lambda *words: state["packages"].extend(words),
+    "cma_roce_mode": cma_roce_mode,
+    "cma_roce_tos": cma_roce_tos,
+    "swanctl": swanctl,
+    "apt-get": apt_get,
+    "sync": lambda state, root: None,
+    "modprobe": lambda state, root, name: (root / "sys/module" / name).mkdir(parents=True),
+    "mget_temp": lambda state, root, _, address: f"{card_at(state, root, address)['heat']}  ",
+    "devlink": lambda state, root, *words: f"{words[-1]}: mode {state.get('switch', 'switchdev')}",
+    "dpkg-query": lambda state, root, *words: "installed 1" * (words[-1] in state["packages"]),
 }
-
-if __name__ == "__main__":
-    with (ROOT.parent / "state.json").open("r+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        state = json.load(file)
-        state["calls"].append(" ".join(sys.argv[1:]))
-        try:
-            TOOLS[sys.argv[1]](*sys.argv[2:])
-        finally:
-            file.seek(0)
-            file.truncate()
-            json.dump(state, file)

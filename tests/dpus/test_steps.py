@@ -1,4 +1,4 @@
-"""The boot script's hardware steps, on a card and on its host."""
+"""The hardware steps of a card and of its host, as `hetero-device apply` runs them."""
 
 import shutil
 
@@ -7,8 +7,6 @@ import pytest
 from tests.dpus.machines import Server
 from tests.support.specs import NQN, STORED
 from tests.support.workspace import edited
-
-pytestmark = pytest.mark.tools
 
 NVME = "dpus.d.storage.nvme_of"
 CLASSES = {
@@ -29,7 +27,7 @@ def matching(done, start):
 
 def test_a_host_connects_rail_by_rail_in_the_storage_class(server):
     spec = edited(STORED, {"fabrics.f.traffic_classes": CLASSES})
-    done = server.boot_script(server.host, spec, "storage")
+    done = server.on_device(server.host, spec, "storage")
     links = server.workspace.plan().links
     at = {
         link.nic[:2]: ".".join(map(str, link.a_address.to_bytes(4))) for link in links if link.nic
@@ -41,80 +39,80 @@ def test_a_host_connects_rail_by_rail_in_the_storage_class(server):
         for port in ("eth0", "eth1")
     )
     assert server.host.read("sys/class/nvme-subsystem/nvme-subsys0/iopolicy") == "round-robin"
-    assert server.boot_script(server.host, spec, "storage").output == ""
+    assert server.on_device(server.host, spec, "storage").output == ""
 
 
 def test_moving_to_other_targets_never_leaves_the_disk_without_a_path(server):
-    first = matching(server.boot_script(server.host, STORED, "storage"), "nvme")
+    first = matching(server.on_device(server.host, STORED, "storage"), "nvme")
     moved = edited(STORED, {f"{NVME}.port": 4421})
     server.state["silent"] = [call.split("--traddr=")[1].split()[0] for call in first]
-    assert "disconnect" not in server.boot_script(server.host, moved, "storage").output
+    assert "disconnect" not in str(server.on_device(server.host, moved, "storage").calls)
     server.state["silent"] = []
     verbs = [
-        c.split()[1] for c in matching(server.boot_script(server.host, moved, "storage"), "nvme")
+        c.split()[1] for c in matching(server.on_device(server.host, moved, "storage"), "nvme")
     ]
     assert (verbs, server.state["disk_lost"]) == (["connect"] * 4 + ["disconnect"] * 4, False)
 
 
 def test_a_failed_target_is_passed_over_and_a_silent_one_fails_only_its_path(server):
     spec = edited(STORED, {"devices.store2.state": "failed"})
-    first, _ = matching(server.boot_script(server.host, spec, "storage"), "nvme")
+    first, _ = matching(server.on_device(server.host, spec, "storage"), "nvme")
     shutil.rmtree(server.host.root / "sys/class/nvme")
     server.state["silent"] = [first.split("--traddr=")[1].split()[0]]
-    done = server.boot_script(server.host, spec, "storage")
-    assert (done.failed, done.output.count("changed: nvme connect")) == (True, 1)
+    done = server.on_device(server.host, spec, "storage")
+    assert (done.failed, done.output.count("connected is no, not yes")) == (True, 1)
 
 
 def test_storage_needs_native_multipath(server):
     server.host.write("sys/module/nvme_core/parameters/multipath", "N")
-    assert "nvme_core.multipath=Y" in server.boot_script(server.host, STORED, "storage").output
+    assert "nvme_core.multipath=Y" in server.on_device(server.host, STORED, "storage").output
 
 
 def test_snap_connects_on_the_card_and_the_host_does_not(server):
     spec = edited(STORED, {f"{NVME}.initiator": "snap", f"{NVME}.multipath": "queue-depth"})
-    assert not server.boot_script(server.arm, spec, "hardware", "storage").failed
+    assert not server.on_device(server.arm, spec, "hardware", "storage").failed
     made = server.state["snap"]
-    assert len(made["bdev_nvme_attach_controller"]) == 4
-    assert made["bdev_nvme_set_multipath_policy"][0][-1] == "queue_depth"
-    assert "nvme_controller_resume" in made
+    assert len(made["paths"]) == 4
+    assert made["policy"] == {"mp_policy": "active_active", "selector": "queue_depth"}
+    assert [(c["state"], len(c["namespaces"])) for c in made["controller"]] == [("STARTED", 1)]
     assert server.arm.read("sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages") == "2048"
-    assert server.boot_script(server.arm, spec, "hardware", "storage").output == ""
-    assert server.boot_script(server.host, spec, "storage").calls == []
+    assert server.on_device(server.arm, spec, "hardware", "storage").output == ""
+    assert server.on_device(server.host, spec, "storage").calls == []
     assert server.state["tos"] == {"mlx5_2": "106", "mlx5_3": "106"}
 
-    other = server.boot_script(server.arm, edited(spec, {f"{NVME}.nqn": f"{NQN}2"}), "storage")
-    assert ("another subsystem" in other.output, "changed" in other.output) == (True, False)
-    server.boot_script(server.arm, STORED, "hardware", "storage")
-    made = ("nvme_controller_create", "nvme_subsystem_create", "bdev_nvme_attach_controller")
-    assert server.state["snap"].keys().isdisjoint(made)
+    other = server.on_device(server.arm, edited(spec, {f"{NVME}.nqn": f"{NQN}2"}), "storage")
+    assert ("another subsystem" in other.output, other.changed) == (True, False)
+    server.on_device(server.arm, STORED, "hardware", "storage")
+    assert made["controller"] == made["subsystem"] == made["paths"] == []
     assert server.arm.read("sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages") == "0"
 
 
 def test_dcqcn_goes_to_whichever_driver_a_port_has(server):
     shutil.rmtree(server.arm.root / "sys/class/net/p1/ecn")
     in_tree = "sys/kernel/debug/mlx5/0000:03:00.1/cc_params/rp_min_dec_fac"
-    server.arm.write(in_tree, 50)
+    for name in ("rp_min_dec_fac", "np_cnp_dscp", "np_cnp_prio"):
+        server.arm.write(in_tree.replace("rp_min_dec_fac", name), 50)
     spec = edited(STORED, {"dpus.d.network.dcqcn.rpg_min_dec_fac": 64})
-    assert not server.boot_script(server.arm, spec, "hardware").failed
+    assert not server.on_device(server.arm, spec, "hardware").failed
     paths = ("sys/class/net/p0/ecn/roce_rp/rpg_min_dec_fac", in_tree)
     assert [server.arm.read(path) for path in paths] == ["64", "64"]
 
 
 def test_offload_restarts_the_switch_once_and_libraries_are_installed(server):
     spec = edited(STORED, {"dpus.d.storage.compression": True})
-    runs = [server.boot_script(server.arm, spec, "setup") for _ in range(2)]
+    runs = [server.on_device(server.arm, spec, "setup") for _ in range(2)]
     assert [len(matching(each, "systemctl restart openvswitch")) for each in runs] == [1, 0]
     assert "doca-sdk-compress" in server.state["packages"]
 
 
 def test_ipsec_offload_asks_for_a_power_cycle_until_it_has_had_one(server):
     spec = edited(STORED, {"dpus.d.security.ipsec.key.env": "KEY"})
-    outputs = [server.boot_script(server.arm, spec, "setup").output for _ in range(2)]
-    assert all("needs: power-cycle: IPsec" in each for each in outputs)
+    outputs = [server.on_device(server.arm, spec, "setup").output for _ in range(2)]
+    assert all("needs a power-cycle: IPsec" in each for each in outputs)
     assert server.arm.read("etc/mellanox/mlnx-bf.conf") == 'IPSEC_FULL_OFFLOAD="yes"'
     shutil.rmtree(server.arm.root / "run/hetero-iac")
-    assert server.boot_script(server.arm, spec, "setup").output == ""
-    server.boot_script(server.arm, STORED, "setup")
+    assert server.on_device(server.arm, spec, "setup").output == ""
+    server.on_device(server.arm, STORED, "setup")
     assert server.arm.read("etc/mellanox/mlnx-bf.conf") == 'IPSEC_FULL_OFFLOAD="no"'
 
 
@@ -122,18 +120,18 @@ def test_functions_and_tls_come_and_go_with_the_spec(server):
     spec = edited(STORED, {"dpus.d.network.vfs": 4, "dpus.d.security.tls": True})
     seen = []
     for each in (spec, STORED):
-        assert not server.boot_script(server.host, each, "hardware").failed
+        assert not server.on_device(server.host, each, "hardware").failed
         functions = server.host.read("sys/class/net/eth1/device/sriov_numvfs")
         seen.append((functions, server.state["features"]["eth1"]["tls-hw-rx-offload"]))
     assert seen == [("4", "on"), ("0", "off")]
     server.state["no_crypto"] = True
-    assert "Could not change" in server.boot_script(server.host, spec, "hardware").output
+    assert "Could not change" in server.on_device(server.host, spec, "hardware").output
 
 
 def test_health_names_each_fault(server):
-    assert not server.boot_script(server.arm, STORED, "health").failed
+    assert not server.on_device(server.arm, STORED, "health").failed
     server.arm.write("sys/class/net/p1/speed", 100_000)
     server.card["heat"], server.state["switch"] = 107, "legacy"
-    output = server.boot_script(server.arm, STORED, "health").output
-    for fault in ("p1 is not up at 200G", "is at 107 C", "p0 is not in switchdev mode"):
+    output = server.on_device(server.arm, STORED, "health").output
+    for fault in ("p1: the speed in Mb/s is 100000", "is 107 C", "p0: the mode is legacy"):
         assert fault in output

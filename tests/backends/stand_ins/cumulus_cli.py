@@ -3,8 +3,10 @@ import json
 import sys
 from pathlib import Path
 
+PROGRAMS = ("nv", "vtysh", "systemctl")
 
-def run(state, *words):
+
+def run(state, root, *words):
     running = state["running"]
     match words:
         case ["nv", "config", "show", "-o", "json"]:
@@ -33,6 +35,8 @@ def run(state, *words):
             state["startup"] = running
         case ["vtysh", "-c", _]:
             return json.dumps(summary(state))
+        case ["systemctl", "is-active", "ptmd.service"]:
+            return "active"
         case ["systemctl", "reload", "ptmd.service"]:
             pass
         case _:

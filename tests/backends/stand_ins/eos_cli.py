@@ -5,10 +5,12 @@ import re
 import sys
 from pathlib import Path
 
+PROGRAMS = ("FastCli",)
+
 MODE = re.compile(r"interface|router|route-map|qos profile|uc-tx-queue|address-family|management")
 
 
-def run(state, *words):
+def run(state, root, *words):
     assert words[:3] == ("FastCli", "-p", "15")
     lines = [words[4]] if words[3] == "-c" else Path(words[3]).read_text().splitlines()
     state["calls"][-1] = lines[0]

@@ -1,17 +1,20 @@
-import subprocess
+"""systemd around OpenSM, and infiniband-diags. test_infiniband.py runs the real OpenSM."""
+
 import sys
-from pathlib import Path
+
+from hetero_iac.device.context import Device
+from hetero_iac.device.steps.opensm import prepare_start
 
 
-def run(state, *words):
+def run(state, root, *words):
     match words:
         case ["systemctl", "is-active", unit]:
             return "active" if unit in state["running"] else sys.exit(3)
         case ["systemctl", "start" | "restart", unit]:
-            start(state, unit)
+            start(state, root, unit)
         case ["systemctl", "stop", unit]:
             del state["running"][unit]
-        case ["systemctl", "is-enabled", *_]:
+        case ["systemctl", "is-enabled", _]:
             return "enabled"
         case ["systemctl", "daemon-reload"]:
             pass
@@ -24,11 +27,12 @@ def run(state, *words):
     return None
 
 
-def start(state, unit):
-    """Runs the unit's own command, which ends in an `opensm` that only prints its arguments."""
-    lines = Path("/etc/systemd/system", unit).read_text().splitlines()
+def start(state, root, unit):
+    """Does what the unit's command does, up to the start of OpenSM itself."""
+    lines = (root / "etc/systemd/system" / unit).read_text().splitlines()
     settings = dict(line.split("=", 1) for line in lines if "=" in line)
-    name = settings["RuntimeDirectory"]
-    Path("/run", name).mkdir(exist_ok=True)
-    state["running"][unit] = subprocess.check_output(settings["ExecStart"].split(), text=True)
-    Path(f"/var/log/{name}.log").write_text(f"{state['engine']} tables configured on all switches")
+    _, _, name, port, config = settings["ExecStart"].split()
+    assert name == settings["RuntimeDirectory"]
+    state["running"][unit] = (config, prepare_start(Device("gpu01", root=root), name, port))
+    log = f"{state['engine']} tables configured on all switches"
+    (root / f"var/log/{name}.log").write_text(log)

@@ -3,8 +3,10 @@ import json
 import sys
 from pathlib import Path
 
+PROGRAMS = ("config", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
 
-def run(state, *words):
+
+def run(state, root, *words):
     running = state["running"]
     match words:
         case ["sonic-cfggen", "-d", "--print-data"]:
@@ -27,7 +29,7 @@ def run(state, *words):
             state["timer"] = [unit.removeprefix("--unit="), script]
         case ["systemctl", "start", unit] if unit == f"{state['timer'][0]}.service":
             for command in state["timer"][1].split("&&"):
-                run(state, *command.split())
+                run(state, root, *command.split())
         case ["systemctl", "stop", unit] if unit == f"{state['timer'][0]}.timer":
             del state["timer"]
         case ["systemctl", "restart", "bgp"]:

@@ -1,4 +1,4 @@
-"""Reaches a machine of machines.py."""
+"""Reaches a machine of tests/support/machines.py."""
 
 import subprocess
 from pathlib import Path

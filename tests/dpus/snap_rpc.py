@@ -1,0 +1,97 @@
+"""A stand-in for the two RPC clients in SNAP's container.
+
+SPDK's calls and answers follow its doc/jsonrpc.md. SNAP's lists follow the types by which
+NVIDIA/doca-platform reads them.
+"""
+
+import argparse
+import json
+import sys
+
+_PATH = "-n -t -f -a -s -i"
+OPTIONS = {
+    "spdk_rpc.py bdev_nvme_attach_controller": f"-b {_PATH} -x",
+    "spdk_rpc.py bdev_nvme_detach_controller": f"name {_PATH}",
+    "spdk_rpc.py bdev_nvme_set_multipath_policy": "-b -p -s",
+    "spdk_rpc.py bdev_nvme_get_controllers": "",
+    "spdk_rpc.py bdev_get_bdevs": "",
+    "snap_rpc.py nvme_subsystem_list": "",
+    "snap_rpc.py nvme_namespace_list": "",
+    "snap_rpc.py nvme_controller_list": "",
+    "snap_rpc.py nvme_subsystem_create": "--nqn",
+    "snap_rpc.py nvme_subsystem_destroy": "--nqn --force",
+    "snap_rpc.py nvme_namespace_create": "--nqn -b -n --uuid",
+    "snap_rpc.py nvme_controller_create": "--nqn --ctrl --pf_id --suspended",
+    "snap_rpc.py nvme_controller_attach_ns": "-c -n",
+    "snap_rpc.py nvme_controller_resume": "-c",
+    "snap_rpc.py nvme_controller_destroy": "-c",
+}
+
+
+def started():
+    return {"paths": [], "policy": {}, "subsystem": [], "namespace": [], "controller": []}
+
+
+def need(condition):
+    if not condition:
+        sys.exit("Got JSON-RPC error response: Invalid parameters")
+
+
+def run(state, client, call, *words):
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    need(f"{client} {call}" in OPTIONS)
+    for option in OPTIONS[f"{client} {call}"].split():
+        is_flag = option in ("--force", "--suspended")
+        parser.add_argument(option, action="store_true" if is_flag else "store")
+    answer = (spdk if client == "spdk_rpc.py" else snap)(state, call, parser.parse_args(words))
+    return None if answer is None else json.dumps(answer, indent=2)
+
+
+def spdk(state, call, given):
+    paths = state["paths"]
+    if call.endswith("tach_controller"):
+        trid = {"trtype": given.t.upper(), "adrfam": "IPv4", "traddr": given.a}
+        path = {"trid": trid | {"trsvcid": given.s, "subnqn": given.n}, "host": {"addr": given.i}}
+        need((path in paths) == ("detach" in call))
+        (paths.remove if "detach" in call else paths.append)(path)
+    elif call == "bdev_nvme_set_multipath_policy":
+        need(paths and given.b == "nvme0n1" and given.s in ("round_robin", "queue_depth"))
+        state["policy"] = {"mp_policy": given.p, "selector": given.s}
+    elif call == "bdev_nvme_get_controllers":
+        return [{"name": "nvme0", "ctrlrs": paths}] if paths else []
+    else:
+        details = {"mp_policy": "active_passive"} | state["policy"]
+        return [{"name": "nvme0n1", "driver_specific": details}] if paths else []
+    return None
+
+
+def snap(state, call, given):
+    subsystems, namespaces, controllers = (
+        state[k] for k in ("subsystem", "namespace", "controller")
+    )
+    match call.split("_", 2)[1:]:
+        case [kind, "list"]:
+            return state[kind]
+        case ["subsystem", "create"]:
+            need(not subsystems)
+            subsystems.append({"nqn": given.nqn})
+        case ["subsystem", "destroy"]:
+            need(subsystems and not controllers and (given.force or not namespaces))
+            state.update(subsystem=[], namespace=[])
+        case ["namespace", "create"]:
+            need(subsystems and state["paths"] and not namespaces)
+            namespaces.append({"nsid": int(given.n), "bdev": given.b, "uuid": given.uuid})
+        case ["controller", "create"]:
+            need(subsystems and not controllers)
+            status = "SUSPENDED" if given.suspended else "STARTED"
+            controllers.append({"ctrl_id": given.ctrl, "state": status, "namespaces": []})
+        case ["controller", "attach_ns"]:
+            need(controllers and namespaces and not controllers[0]["namespaces"])
+            controllers[0]["namespaces"] = list(namespaces)
+        case ["controller", "resume"]:
+            need(controllers and controllers[0]["state"] == "SUSPENDED")
+            controllers[0]["state"] = "STARTED"
+        case ["controller", "destroy"]:
+            need(controllers)
+            controllers.clear()
+    return None
