@@ -60,8 +60,9 @@ class ActionModule(ProgramAction):
         for result in results.values():
             if result["restart"]:
                 outcome |= {"restart": result["restart"], "follow_up": "restart"}
-        if "release" in applied.get("facts", {}) and self.variable("hetero_host_is_ours", True):
-            outcome["follow_up"] = "card"  # the card has an image, which is its host's concern
+        needs_host = "release" in applied.get("facts", {}) or "restart" in outcome
+        if steps["host"] and needs_host and self.variable("hetero_host_is_ours", True):
+            outcome["follow_up"] = "card"  # all cards go one way, and so share their restarts
         return outcome
 
     def _files(self) -> tuple[str, dict[str, str]]:

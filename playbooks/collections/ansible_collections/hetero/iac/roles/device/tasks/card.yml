@@ -5,6 +5,7 @@
     found: "{{ device_applied.found | default({}) }}"
   delegate_to: "{{ hetero_host }}"
   register: device_from_host
+  when: device_applied is unreachable or device_applied.found.release is defined
 
 - name: Restart the host for the DPU
   ansible.builtin.include_tasks: restart.yml

@@ -1,8 +1,9 @@
 ---
 # Only for a restart that the device's program has found to be both needed and approved.
-- name: Count the restart, for the host's other DPUs to see
+- name: Count the restart, and announce it for the host's other DPUs to see
   ansible.builtin.set_fact:
     device_restarts: "{{ (device_restarts | default(0)) + 1 }}"
+    device_restarting: true
 
 - name: Stop a machine from restarting for ever
   ansible.builtin.fail:
@@ -17,9 +18,13 @@
   # The DPUs of one host share a restart, which the first of them makes.
   when: >-
     hetero_host is undefined or inventory_hostname == ansible_play_batch | map('extract', hostvars)
-    | selectattr('device_restarts', 'defined') | selectattr('device_restarts', 'eq', device_restarts)
+    | selectattr('device_restarting', 'defined') | selectattr('device_restarting')
     | selectattr('hetero_host', 'defined') | selectattr('hetero_host', 'eq', hetero_host)
     | map(attribute='inventory_hostname') | first
+
+- name: Withdraw the announcement
+  ansible.builtin.set_fact:
+    device_restarting: false
 
 - name: Wait for the DPU to boot
   ansible.builtin.wait_for_connection:
