@@ -113,6 +113,11 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
     else:
         with lock_device(device, request.began):
             require_our_estate(device, _present_estate(device, request.steps_file))
+            if Section.PRECONDITIONS in sections:
+                sections.remove(Section.PRECONDITIONS)
+                converge(device, steps, [Section.PRECONDITIONS])
+                if not device.result.succeeded:
+                    return
             record = SecretsRecord(device, request.steps_file)
             if scope is Scope.DEVICE:
                 values = device.secrets.get("extra_secrets", {})

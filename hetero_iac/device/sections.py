@@ -25,6 +25,8 @@ class Scope(Enum):
 class Section(Enum):
     """A group of steps. Sections run in this order."""
 
+    PRECONDITIONS = "preconditions"
+    """What must hold before any file is delivered."""
     FIRMWARE = "firmware"
     SERVICES = "services"
     SETUP = "setup"

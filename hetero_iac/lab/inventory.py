@@ -40,7 +40,10 @@ def lab_inventory(real: Plan, stand_ins: Path) -> dict[str, Any]:
 
     everything = inventory(plan, connection)["all"]
     groups = {name: {"hosts": list(each["hosts"])} for name, each in everything["children"].items()}
-    return groups | {"_meta": {"hostvars": everything["hosts"]}}
+    return groups | {
+        "all": {"vars": everything["vars"]},
+        "_meta": {"hostvars": everything["hosts"]},
+    }
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hetero_iac.catalog import hypervisor_platform
+from hetero_iac.plan.fabric.probes import probes
 from hetero_iac.plan.fabric.waves import switch_waves
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STRAGGLERS
@@ -57,12 +58,19 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
                 }
         hosts[name] |= _card_variables(plan, device)
         for group in _groups(plan, device):
-            groups[re.sub(r"\W", "_", group)][name] = None
+            groups[_group_name(group)][name] = None
     for name, wave in switch_waves(plan).items():
         if wave and name in hosts:
             groups[SECOND_HALF if wave == 1 else STRAGGLERS][name] = None
     children = {name: {"hosts": members} for name, members in sorted(groups.items())}
-    return {"all": {"hosts": hosts, "children": children}}
+    probing = [
+        probe._asdict() | {"group": _group_name(f"fabric_{probe.fabric}")} for probe in probes(plan)
+    ]
+    return {"all": {"hosts": hosts, "children": children, "vars": {"hetero_probes": probing}}}
+
+
+def _group_name(name: str) -> str:
+    return re.sub(r"\W", "_", name)
 
 
 def _extra_secrets(switch: Switch) -> dict[str, dict[str, str]]:

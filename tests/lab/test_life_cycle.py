@@ -61,6 +61,7 @@ def test_a_builds_own_project_applies_and_stale_settings_go(tmp_path):
             fabric(2, nics=1, spine=None, addresses__hosts="198.18.64.0/24"), reallocate=[]
         )
         lab.workspace.compile()
+        lab.pulumi("config", "set", "hetero:approve", "interrupt:f", cwd=project)
         lab.pulumi("up", "--yes", "--skip-preview", cwd=project)
         assert lab.unreachable_pairs() == []
         live = lab.on("n1", "sh", "-c", "ip address; ip rule; ip route show table all").stdout

@@ -41,16 +41,31 @@ def test_a_canary_that_breaks_bgp_is_rolled_back_and_nothing_else_is_touched(lab
     before = {name: configuration(lab, name) for name in lab.workspace.plan().switches}
     broken = edited(SPEC, {"fabrics.f.leaf.extra": NO_HOST_ROUTES, "devices.n1.serial": "new"})
     failed = lab.up(broken, check=False)
-    assert (
-        f"{LEAF}: Load the configuration, and keep it if no session is lost: rolled back"
-        in failed.stdout
-    )
+    assert f"{LEAF}: FrrConfiguration: rolled back" in failed.stdout
     assert f"left as it was, since the canary {LEAF} failed" in failed.stdout
     assert "is no longer sent" in failed.stdout
     assert "Node n1 updat" not in failed.stdout
     assert {name: configuration(lab, name) for name in before} == before
     assert eventually(lambda: lab.unreachable_pairs() == [])
     assert changed_resources(lab.up(SPEC)) == [f"Switch {LEAF}"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        ("route-map FIB deny 10\nip protocol bgp route-map FIB\n", "has installed none of them"),
+        ("no ip forwarding\n", "no longer answered, such as from 198.19.0.1 to 198.19.0."),
+    ],
+    ids=["installs-no-routes", "forwards-nothing"],
+)
+def test_a_spine_that_keeps_bgp_up_and_drops_traffic_is_rolled_back(lab, extra, words):
+    before = configuration(lab, "f-spine-02")
+    failed = lab.up(edited(SPEC, {"fabrics.f.spine.extra": extra}), check=False)
+    assert ("rolled back" in failed.stdout, words in failed.stdout) == (True, True), failed.stdout
+    assert configuration(lab, "f-spine-02") == before
+    assert extra.splitlines()[0] not in configuration(lab, "f-spine-01").splitlines()
+    assert eventually(lambda: lab.unreachable_pairs() == [])
+    assert changed_resources(lab.up(SPEC)) == ["Switch f-spine-01"]
 
 
 def test_a_change_that_is_never_confirmed_reverts_by_itself(lab):
@@ -104,3 +119,15 @@ def test_an_update_goes_on_without_a_cable_that_is_marked_as_failed(lab):
     assert "list it in `failed_ports`" in lab.up(NOTED, check=False).stdout
     done = lab.up(edited(NOTED, {"devices.f-spine-02.failed_ports": "swp1"}))
     assert f"its cable to {LEAF} swp32 is out" in done.stdout
+    lab.on("f-spine-02", "tc", "qdisc", "delete", "dev", "swp1", "root")
+
+
+def test_a_new_pool_of_host_addresses_waits_for_its_approval(lab):
+    lab.up(SPEC)
+    old = lab.nics()
+    lab.workspace.lock(edited(SPEC, {"fabrics.f.addresses.hosts": "198.20.0.0/16"}), reallocate=[])
+    assert "approve interrupt:f" in lab.up(check=False).stdout
+    assert lab.pings("n1", old["n1", "eth0"], old["n3", "eth0"])
+    lab.configure(approve="interrupt:f")
+    lab.up()
+    assert lab.unreachable_pairs() == []

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from ..approvals import Action
 from ..commands import wait_until
 from ..context import Device
 from ..errors import DeviceError
@@ -139,14 +140,15 @@ def _save(switch: Switch, record: PushRecord, configuration: str) -> None:
 
 @dataclass
 class BgpSessions(Check):
-    """Every planned BGP session is up, and has routes in both directions."""
+    """Every planned BGP session is up with routes in both directions, and routes are installed."""
 
     os: str
     sessions_file: str
 
     def read(self, device: Device) -> State:
         router = driver_for(self.os, device)
-        return {"faults": bgp.faults(router, bgp.planned(router, self.sessions_file)["sessions"])}
+        sessions = bgp.planned(router, self.sessions_file)["sessions"]
+        return {"faults": bgp.faults(sessions, router.bgp_summary())}
 
     def wanted(self, device: Device) -> State:
         return {"faults": []}
@@ -161,3 +163,37 @@ class BgpSessions(Check):
 
     def complaint(self, differences: str) -> str:
         return f"{differences}. To go on without a cable, list it in `failed_ports`"
+
+
+@dataclass
+class HostAddressesStay(Check):
+    """No port that leads to a host is about to get another address, unless that is approved.
+
+    Leaves are updated before hosts, so such a host would be cut off until its own wave.
+    """
+
+    os: str
+    fabric: str
+    addresses: dict[str, str]
+    """Each host port's planned address."""
+
+    def read(self, device: Device) -> State:
+        router = driver_for(self.os, device)
+        if router.bgp_summary().get("as") is None:  # it routes for no host yet
+            return {"renumbered": []}
+        present = router.port_addresses()
+        return {
+            "renumbered": [
+                port
+                for port, address in self.addresses.items()
+                if present.get(port) and address not in present[port]
+            ]
+        }
+
+    def wanted(self, device: Device) -> State:
+        return {"renumbered": []}
+
+    def converge(self, device: Device) -> None:
+        if ports := self.read(device)["renumbered"]:
+            reason = f"new addresses cut off the hosts of {len(ports)} ports, such as {ports[0]}"
+            device.approvals.require(reason, Action.INTERRUPT.of(self.fabric))

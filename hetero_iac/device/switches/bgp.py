@@ -33,15 +33,18 @@ def fault(session: Session, summary: dict[str, Any]) -> str | None:
     return None if peer.get("pfxRcd") else f"{name} is up without routes"
 
 
-def faults(router: Router, sessions: list[Session]) -> list[str]:
-    summary = router.bgp_summary() if sessions else {}
-    return [found for session in sessions if (found := fault(session, summary))]
+def faults(sessions: list[Session], summary: dict[str, Any]) -> list[str]:
+    found = [text for session in sessions if (text := fault(session, summary))]
+    if summary.get("learned") and not summary["installed"]:
+        found.append(f"it has learned {summary['learned']} routes, and has installed none of them")
+    return found
 
 
 class Guard:
-    """Notes which planned sessions work before a change, which the change must then not cost.
+    """Notes which planned sessions and routes work before a change, which it must then not cost.
 
-    The others may be waiting for their far end, so only the whole fabric's check demands them.
+    The other sessions may be waiting for their far end, so only the whole fabric's check demands
+    them.
     """
 
     def __init__(self, router: Router, sessions_file: str) -> None:
@@ -49,13 +52,13 @@ class Guard:
         self._sessions: list[Session] = []
         if not router.device.options.keep_sessions:
             return
-        plan, summary = planned(router, sessions_file), router.bgp_summary()
-        if summary.get("as") != plan["asn"]:
+        plan, self._before = planned(router, sessions_file), router.bgp_summary()
+        if self._before.get("as") != plan["asn"]:
             return
         for session in plan["sessions"]:
-            if not fault(session, summary):
-                sent = summary["peers"][session["neighbour"]].get("pfxSnt")
-                sent_all = sent is not None and sent == summary.get("prefixes")
+            if not fault(session, self._before):
+                sent = self._before["peers"][session["neighbour"]].get("pfxSnt")
+                sent_all = sent is not None and sent == self._before.get("prefixes")
                 self._sessions.append({**session, "sent_all": sent_all})
 
     def losses(self) -> list[str]:
@@ -64,6 +67,15 @@ class Guard:
             return []
         timeout = self._router.device.options.bgp_timeout
         time.sleep(min(_HOLD_SECONDS + 1, timeout))
-        if wait_until(lambda: not faults(self._router, self._sessions), timeout, 1):
+        if wait_until(lambda: not self._present_losses(), timeout, 1):
             return []
-        return faults(self._router, self._sessions)
+        return self._present_losses()
+
+    def _present_losses(self) -> list[str]:
+        before, after = self._before, self._router.bgp_summary()
+        if (found := faults(self._sessions, after)) or "installed" not in before.keys() & after:
+            return found
+        # Routes that their origin has withdrawn meanwhile are no loss of this switch's.
+        withdrawn = max(0, before["learned"] - after["learned"])
+        dropped = before["installed"] - after["installed"] - withdrawn
+        return [f"it no longer installs {dropped} of its BGP routes"] if dropped > 0 else []

@@ -22,7 +22,8 @@ class Router:
     def bgp_summary(self) -> dict[str, Any]:
         """The sessions, with the keys of FRR's summary, or nothing while BGP is not running.
 
-        `prefixes` is the number that the switch has to offer, if it can tell.
+        If the switch can tell, `prefixes` is the number that it has to offer, `learned` the number
+        that it has from its peers, and `installed` the number of those that it forwards by.
         """
         summary = self._show_bgp("summary")
         # A whole table is too large to list.
@@ -32,7 +33,24 @@ class Router:
         # The /31 of a host whose link is down is in the table, and is not announced.
         own = self._show_bgp("regexp ^$").get("routes", {}).values()
         idle = sum(not any(path.get("bestpath") for path in paths) for paths in own)
-        return {**summary, "prefixes": int(size[1]) - idle}
+        installed = self.device.run("ip", "-oneline", "route", "show", "proto", "bgp").splitlines()
+        total = int(size[1])
+        counts = {
+            "prefixes": total - idle,
+            "learned": total - len(own),
+            "installed": len(installed),
+        }
+        return {**summary, **counts}
+
+    def port_addresses(self) -> dict[str, list[str]]:
+        """Each port's IPv4 addresses, with their prefix lengths."""
+        return {
+            link["ifname"]: [
+                f"{entry['local']}/{entry['prefixlen']}" for entry in link["addr_info"]
+            ]
+            for link in self.device.run_json("ip", "-json", "-4", "address", "show")
+            if link  # some releases of `ip` list an interface without addresses as {}
+        }
 
     def lldp_view(self) -> dict[str, Any]:
         return lldpd_view(self.device)

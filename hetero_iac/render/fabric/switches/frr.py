@@ -17,7 +17,7 @@ from hetero_iac.device.steps.system import KernelSettings
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
-from hetero_iac.render.fabric.switches.steps import add_bgp_check
+from hetero_iac.render.fabric.switches.steps import add_routing_checks
 from hetero_iac.render.formats import fill
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 
@@ -54,7 +54,7 @@ def render(intent: Intent) -> Rendered:
             steps.add(Section.HARDWARE, "Breakout", Breakout(f"swp{cage}", first.port.ways))
     for interface in intent.interfaces:
         _add_port(steps, intent, interface)
-    load = FrrConfiguration(add_bgp_check(rendered, intent))
+    load = FrrConfiguration(add_routing_checks(rendered, intent))
     steps.add(Section.CONFIGURATION, "FRR runs its file", BgpDaemon(), load)
     return rendered
 

@@ -1,18 +1,26 @@
 """The steps that every switch has: its configuration is loaded, and its BGP is read back."""
 
 from hetero_iac.device.sections import Section
-from hetero_iac.device.steps.switches import BgpSessions, SwitchConfiguration
+from hetero_iac.device.steps.switches import BgpSessions, HostAddressesStay, SwitchConfiguration
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.formats import as_json
 
 
-def add_bgp_check(rendered: Rendered, intent: Intent) -> str:
+def add_routing_checks(rendered: Rendered, intent: Intent) -> str:
     """The result is the path on the switch of the file that lists its planned sessions."""
     path = f"{rendered.own_folder}/sessions.json"
     rendered.own[path] = as_json(intent.planned_sessions())
     check = BgpSessions(intent.switch.os.module, f"/{path}")
     rendered.steps.add(Section.ROUTING, "Every planned BGP session is up", check)
+    host_ports = {
+        interface.name: interface.address
+        for interface in intent.interfaces
+        if interface.address and not interface.far_asn
+    }
+    if host_ports:
+        stay = HostAddressesStay(intent.switch.os.module, intent.switch.fabric, host_ports)
+        rendered.steps.add(Section.PRECONDITIONS, "No host is cut off without approval", stay)
     return f"/{path}"
 
 
@@ -29,6 +37,8 @@ def merged_by_driver(
     steps.delivery.staged[f"/{path}"] = kept_at
     if flash_folder:
         steps.delivery.program_folder = f"/{rendered.own_folder}"
-    push = SwitchConfiguration(intent.switch.os.module, kept_at, add_bgp_check(rendered, intent))
+    push = SwitchConfiguration(
+        intent.switch.os.module, kept_at, add_routing_checks(rendered, intent)
+    )
     steps.add(Section.CONFIGURATION, "Merge our configuration into the switch's", push)
     return rendered

@@ -19,6 +19,8 @@ _BEGAN = time.time()  # Ansible loads this once, before it forks
 _ARGUMENTS = {
     "scopes": {"type": "list", "elements": "str", "default": ["device"]},
     "found": {"type": "dict", "default": {}},
+    "defer_confirmation": {"type": "bool", "default": False},
+    "confirm_unless": {"type": "list", "elements": "str"},
 }
 # Each of these is the variable hetero_NAME.
 _OPTIONS = {
@@ -48,22 +50,40 @@ class ActionModule(ProgramAction):
             files[target] = _readable_on_device(source, files.pop(source))
         request = {"steps_file": steps_file, "files": files, **self._settings(arguments)}
         on_device = steps["delivery"]["program_folder"] is not None
-        results = self._call(request, on_device)
-
+        if arguments["confirm_unless"] is not None:
+            results = {"device": self._confirm(request, on_device, arguments["confirm_unless"])}
+        else:
+            results = self._call(request, on_device)
         applied = results.get("device", {})
-        if applied.get("unconfirmed"):
-            # An open connection would hide that the change has locked us out.
-            self._connection.reset()
-            confirmed = self._call({**request, "scopes": ["device"], "confirm": True}, on_device)
-            applied["failures"] += confirmed["device"]["failures"]
+        if applied.get("unconfirmed") and not arguments["defer_confirmation"]:
+            applied["failures"] += self._confirm(request, on_device, [])["failures"]
+            applied["unconfirmed"] = False
         outcome = {**task_result(list(results.values())), "scopes": _summaries(results)}
+        if outcome.get("failed"):
+            return outcome
+        return outcome | self._follow_up(results, is_dpu=bool(steps["host"]))
+
+    def _confirm(self, request: dict[str, Any], on_device: bool, faults: list[str]) -> Any:
+        self._connection.reset()  # an open connection would hide that the change has locked us out
+        request = {**request, "scopes": ["device"], "confirm": not faults}
+        result = self._call(request, on_device)["device"]
+        if faults:
+            outcome = "could not roll back" if result["failures"] else "rolled back"
+            result["failures"].insert(0, f"{outcome}: {'; '.join(faults)}")
+        return result
+
+    def _follow_up(self, results: dict[str, Any], is_dpu: bool) -> dict[str, str]:
+        """The role's file of tasks that has to run next, if any."""
+        follow_up, applied = {}, results.get("device", {})
         for result in results.values():
             if result["restart"]:
-                outcome |= {"restart": result["restart"], "follow_up": "restart"}
-        needs_host = "release" in applied.get("facts", {}) or "restart" in outcome
-        if steps["host"] and needs_host and self.variable("hetero_host_is_ours", True):
-            outcome["follow_up"] = "card"  # all cards go one way, and so share their restarts
-        return outcome
+                follow_up = {"restart": result["restart"], "follow_up": "restart"}
+        needs_host = "release" in applied.get("facts", {}) or "restart" in follow_up
+        if is_dpu and needs_host and self.variable("hetero_host_is_ours", True):
+            follow_up["follow_up"] = "card"  # all cards go one way, and so share their restarts
+        if applied.get("unconfirmed"):
+            follow_up["follow_up"] = "confirm"
+        return follow_up
 
     def _files(self) -> tuple[str, dict[str, str]]:
         """The path of the device's list of steps, and all its files by their path on it."""

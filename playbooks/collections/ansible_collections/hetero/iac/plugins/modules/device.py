@@ -25,6 +25,14 @@ options:
     description: For V(card-from-host), the RV(found) of the call to the DPU itself.
     type: dict
     default: {}
+  defer_confirmation:
+    description: Whether to leave a switch's timer running, for a call with O(confirm_unless).
+    type: bool
+    default: false
+  confirm_unless:
+    description: Only confirm the switch's change or, if this lists any faults, revert it and fail.
+    type: list
+    elements: str
 attributes:
   check_mode:
     description: It changes nothing, and reports all that differs from the plan.

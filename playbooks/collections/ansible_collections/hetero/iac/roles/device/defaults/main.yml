@@ -10,3 +10,4 @@ hetero_subnet_timeout: 120
 hetero_shutdown_timeout: 120
 hetero_restart_timeout: 1800
 hetero_host_is_ours: true
+hetero_probes: []

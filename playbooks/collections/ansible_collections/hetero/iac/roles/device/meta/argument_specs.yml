@@ -34,7 +34,7 @@ argument_specs:
         type: int
         default: 90
       hetero_keep_sessions:
-        description: Whether a switch undoes a change that costs a BGP session that worked.
+        description: Whether a switch undoes a change that costs a BGP session, a route or a probe.
         type: bool
         default: true
       hetero_rollback_after:
@@ -54,6 +54,13 @@ argument_specs:
         description: The seconds that a machine may take to restart.
         type: int
         default: 1800
+      hetero_probes:
+        description: >-
+          The hosts that probe each fabric before and after its switches change, as a build's
+          inventory lists them. A change that costs a probe is undone.
+        type: list
+        elements: dict
+        default: []
       hetero_host:
         description: For a DPU, the inventory name of the server that it is plugged into.
         type: str

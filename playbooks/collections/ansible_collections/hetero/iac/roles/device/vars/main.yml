@@ -6,3 +6,12 @@ device_restart_commands:
   power-cycle: flock /run/hetero-iac.lock sh -c 'sync && ipmitool chassis power cycle'
 # A card can need one each to regain its rshim, for an image, for its firmware and for its offloads.
 device_max_restarts: 4
+
+device_approvals: "{{ hetero_approve.split(',') | map('trim') if hetero_approve is string else hetero_approve }}"
+device_host_can_wake_it: "{{ hetero_host is defined and hetero_host_is_ours and hetero_hardware != 'skip' }}"
+device_changes_switches: >-
+  {{ 'device' in hetero_scopes and hetero_keep_sessions | bool and not ansible_check_mode
+  and hetero_hardware != 'only' and groups.hetero_switches | default([]) | intersect(ansible_play_batch) | length > 0 }}
+device_working_probes: >-
+  {{ device_probed_before.results | default([])
+  | selectattr('found.answered', 'defined') | selectattr('found.answered') }}
