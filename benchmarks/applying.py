@@ -4,6 +4,7 @@ import os
 import resource
 import time
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
 
 from benchmarks.measure import Cost
@@ -80,15 +81,18 @@ def applying_rows(folder: Path, runs: int) -> Iterator[Row]:
             [min(costs) for costs in zip(*release_rounds, strict=True)]
             for release_rounds in zip(*rounds, strict=True)
         )
-        yield Row(f"First `pulumi up`, {devices} devices", up).at_most(1 / 2, "0.1", old_up)
+        yield Row(f"First `pulumi up`, {devices} devices", up).at_most(
+            Fraction(1, 2), "0.1", old_up
+        )
         row = Row(f"`pulumi refresh`, {devices} devices", refresh)
-        yield row.at_most(1 / 3, "0.1", old_refresh)
+        yield row.at_most(Fraction(1, 3), "0.1", old_refresh)
 
 
 def _up_and_refresh(folder: Path, spec: str, release: Mapping[str, str]) -> list[Cost]:
     folder.mkdir()
     with running_lab(folder, spec) as lab:
         lab.environment |= release
+        lab.spec.with_suffix(".lock").unlink()  # each release writes its own
         cli("lock", lab.spec, env=lab.environment)
         return [_cost(lab, "up"), _cost(lab, "refresh", "--expect-no-changes")]
 

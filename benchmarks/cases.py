@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import estates
+from benchmarks.applying import applying_rows
 from benchmarks.measure import Command, Cost, best, run
 from benchmarks.rows import Row
 from tests.support import oversized
@@ -153,6 +154,11 @@ def refusals(bench: Bench) -> Iterator[Row]:
     yield Row(f"Refusing a spec past a limit, the worst of {len(costs)}", Cost(*map(max, *costs)))
 
 
+def applying(bench: Bench) -> Iterator[Row]:
+    return applying_rows(bench.folder, bench.runs)
+
+
 CASES = {
-    case.__name__: case for case in (avd, start, gpus, cables, desktops, preview, review, refusals)
+    case.__name__: case
+    for case in (avd, start, gpus, cables, desktops, preview, review, refusals, applying)
 }

@@ -1,5 +1,6 @@
 """A measurement beside its target, as a row of a Markdown table."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from benchmarks.measure import Cost
@@ -27,6 +28,10 @@ class Row(NamedTuple):
     def within(self, times: int, peer: str, cost: Cost) -> "Row":
         ratio = self.cost.seconds / cost.seconds
         return self._beside(peer, cost, f"{ratio:.2f}x", {f"{times}x": ratio <= times})
+
+    def at_most(self, share: Fraction, peer: str, cost: Cost) -> "Row":
+        ratio = self.cost.seconds / cost.seconds
+        return self._beside(peer, cost, f"{ratio:.2f}x", {str(share): ratio <= share})
 
     def under(self, gigabytes: int) -> "Row":
         target = {f"{gigabytes} GB": self.cost.megabytes < 1000 * gigabytes}
