@@ -155,3 +155,4 @@
           - device
           - routing
           - desktops
+        hetero_probes: []

@@ -39,10 +39,7 @@ class _Dumper(yaml.SafeDumper):
 def site_playbook() -> str:
     plays = [play for phase in PHASES for play in _plays_of(phase)]
     plays += [_hardware_play(phase) for phase in PHASES if phase.pace is Pace.CANARY_FIRST]
-    scopes = dict.fromkeys(phase.scope for phase in PHASES)
-    plays.append(
-        _play("Report drift", _pattern(GROUPS), ["never", DRIFT_TAG], scopes, check_mode=True)
-    )
+    plays.append(_drift_play())
     texts = (yaml.dump([play], Dumper=_Dumper, sort_keys=False, width=120) for play in plays)
     return "\n".join((_HEADER, *texts))
 
@@ -70,6 +67,13 @@ def _hardware_play(phase: Phase) -> Play:
     name, hosts = f"{phase.title}, in the steps that need hardware", _pattern(phase.resource_types)
     play = _play(name, hosts, ["never", "hardware"], [phase.scope])
     play["tasks"][0]["vars"]["hetero_hardware"] = "only"
+    return play
+
+
+def _drift_play() -> Play:
+    scopes = dict.fromkeys(phase.scope for phase in PHASES)
+    play = _play("Report drift", _pattern(GROUPS), ["never", DRIFT_TAG], scopes, check_mode=True)
+    play["tasks"][0]["vars"]["hetero_probes"] = []
     return play
 
 

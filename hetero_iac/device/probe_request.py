@@ -22,6 +22,7 @@ _DISCARD_PORT = 9
 _FIRST_SOURCE_PORT = 61000  # Linux gives its own connections ports below this
 _SECONDS_FOR_AN_ANSWER = 0.5
 _MAX_OPEN_SOCKETS = 512
+_ANSWERS = (0, errno.ECONNREFUSED)
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)  # or the next probe would find the port still taken
 
 
@@ -83,13 +84,16 @@ def _probe(flows: list[Flow]) -> list[Flow]:
                 probe.bind((flow.source, flow.source_port))
             except OSError:  # the host has yet to get this address
                 continue
-            if probe.connect_ex((flow.target, _DISCARD_PORT)) == errno.EINPROGRESS:
+            status = probe.connect_ex((flow.target, _DISCARD_PORT))
+            if status in _ANSWERS:
+                found.append(flow)
+            elif status == errno.EINPROGRESS:
                 waiting.register(probe, selectors.EVENT_WRITE, (probe, flow))
         deadline = time.monotonic() + _SECONDS_FOR_AN_ANSWER
         while waiting.get_map() and (ready := waiting.select(deadline - time.monotonic())):
             for key, _ in ready:
                 probe, flow = key.data
                 waiting.unregister(probe)
-                if probe.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) in (0, errno.ECONNREFUSED):
+                if probe.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) in _ANSWERS:
                     found.append(flow)
     return found

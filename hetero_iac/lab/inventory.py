@@ -28,6 +28,7 @@ def lab_inventory(real: Plan, stand_ins: Path) -> dict[str, Any]:
     def connection(device: Device) -> dict[str, Any]:
         variables = {
             "ansible_connection": "hetero_lab",
+            "hetero_lab_device": device.name,
             "ansible_python_interpreter": "/usr/bin/python3",
         }
         if device != real.devices[device.name]:

@@ -8,9 +8,10 @@ extends_documentation_fragment:
   - connection_pipelining
 options:
   device:
-    description: The device's name.
+    description: The device's name. In a delegated task, inventory_hostname is another's.
     vars:
       - name: inventory_hostname
+      - name: hetero_lab_device
 """
 
 import shlex
