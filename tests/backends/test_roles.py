@@ -136,12 +136,25 @@ def test_drift_is_reported_and_repaired(switch):
     assert switch.state["running"] == pushed
 
 
+def test_new_addresses_for_hosts_wait_for_their_approval(switch):
+    succeeded(switch.apply(fabric(switch.cli)))
+    before, moved = (
+        switch.state["running"],
+        fabric(switch.cli, {"addresses.hosts": "198.20.0.0/19"}),
+    )
+    run = switch.apply(moved, approve=["interrupt:other"])
+    assert (run.failed, switch.state["running"]) == (True, before)
+    assert "new addresses cut off the hosts of 2 ports" in run.output
+    succeeded(switch.apply(moved, approve=["interrupt:net"]))
+    assert "198.20.0.0/31" in dump(switch.state["startup"])
+
+
 def test_sonic_is_not_pushed_to_another_model(tmp_path):
     device = Device(tmp_path, "net-leaf-01", "sonic", running=sites.sonic())
     sites.install_platform(device, "7060X6-64PE")
     run = device.apply(fabric("sonic"))
     assert "nothing was changed: Ethernet0 cannot have the lanes 0,1,2,3" in run.output
-    assert run.calls == ["sonic-cfggen -d --print-data"]
+    assert [call for call in run.calls if "vtysh" not in call] == ["sonic-cfggen -d --print-data"]
 
 
 def test_a_subnet_managers_life(tmp_path):

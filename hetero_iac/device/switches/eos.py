@@ -39,6 +39,10 @@ class Driver(Switch):
         }
         return {"as": plain_asn(vrf["asn"]), "peers": peers}
 
+    def port_addresses(self) -> dict[str, list[str]]:
+        ports = self.show_json("interfaces")["interfaces"]
+        return {name: addresses_of(port) for name, port in ports.items()}
+
     def lldp_view(self) -> dict[str, Any]:
         own, heard = self.show_json("lldp local-info"), self.show_json("lldp neighbors detail")
         return {
@@ -48,10 +52,7 @@ class Driver(Switch):
                 name: {
                     "state": PORT_STATES.get(port.get("interfaceStatus"), "no-link"),
                     "id": name,
-                    "addresses": [
-                        "{address}/{maskLen}".format(**address["primaryIp"])
-                        for address in port.get("interfaceAddress", [])
-                    ],
+                    "addresses": addresses_of(port),
                 }
                 for name, port in self.show_json("interfaces")["interfaces"].items()
             },
@@ -102,6 +103,14 @@ class Driver(Switch):
 def plain_asn(asn: object) -> int:
     high, _, low = str(asn).rpartition(".")
     return (int(high or 0) << 16) + int(low)
+
+
+def addresses_of(port: dict[str, Any]) -> list[str]:
+    primaries = (address["primaryIp"] for address in port.get("interfaceAddress", []))
+    # A routed port without an address shows 0.0.0.0/0.
+    return [
+        f"{primary['address']}/{primary['maskLen']}" for primary in primaries if primary["maskLen"]
+    ]
 
 
 def lldp_neighbour(own_port: str, heard: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,9 @@ import json
 import sys
 from pathlib import Path
 
-PROGRAMS = ("nv", "vtysh", "systemctl")
+from tests.backends.stand_ins import iproute2
+
+PROGRAMS = ("ip", "nv", "vtysh", "systemctl")
 
 
 def run(state, root, *words):
@@ -33,6 +35,13 @@ def run(state, root, *words):
             state["running"] = state.pop("timer")
         case ["nv", "config", "save"]:
             state["startup"] = running
+        case ["ip", "-json", "-4", "address", "show"]:
+            return iproute2.addresses(
+                (name, address)
+                for name, port in running["interface"].items()
+                for address in (port.get("ipv4") or port.get("ip") or {}).get("address", ())
+                if "/" in address
+            )
         case ["vtysh", "-c", _]:
             return json.dumps(summary(state))
         case ["systemctl", "is-active", "ptmd.service"]:

@@ -24,6 +24,8 @@ def run(state, root, *words):
             return "\n".join(difflib.unified_diff(text(running), text(sessions[name])))
         case ["show", "ip", "bgp", "summary", "|", "json"]:
             return json.dumps(summary(state))
+        case ["show", "interfaces", "|", "json"]:
+            return json.dumps({"interfaces": dict(interfaces(running))})
         case ["configure", "session", name]:
             sessions[name] = copy.deepcopy(running)
             return "\n".join(configure(state, sessions[name], lines[1:]))
@@ -70,6 +72,15 @@ def configure(state, config, lines):
 def text(config, margin=""):
     sections = ([margin + line, *text(config[line], margin + "   ")] for line in sorted(config))
     return [row for section in sections for row in section]
+
+
+def interfaces(config):
+    """The keys are those of NAPALM's recordings of `show interfaces`."""
+    for heading, body in config.items():
+        if heading.startswith("interface "):
+            found = re.findall(r"ip address (\S+)/(\d+)", "\n".join(body))
+            own = [{"primaryIp": {"address": a, "maskLen": int(n)}} for a, n in found]
+            yield heading.split()[1], {"interfaceAddress": own}
 
 
 def summary(state):

@@ -3,7 +3,9 @@ import json
 import sys
 from pathlib import Path
 
-PROGRAMS = ("config", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
+from tests.backends.stand_ins import iproute2
+
+PROGRAMS = ("config", "ip", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
 
 
 def run(state, root, *words):
@@ -34,6 +36,8 @@ def run(state, root, *words):
             del state["timer"]
         case ["systemctl", "restart", "bgp"]:
             pass
+        case ["ip", "-json", "-4", "address", "show"]:
+            return iproute2.addresses(key.split("|") for key in running["INTERFACE"] if "|" in key)
         case ["vtysh", "-c", _]:
             return json.dumps(summary(state))
         case _:
