@@ -6,6 +6,7 @@ import pytest
 
 import hetero_iac
 from hetero_iac.diagnostics.secrets import masked
+from tests.support.needs import EXAMPLES
 from tests.support.specs import NVL, SHA, STORED, desktops, fabric
 from tests.support.workspace import edited
 
@@ -126,8 +127,14 @@ def test_what_is_no_secret_is_left_alone(text):
     assert masked(text) == text
 
 
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
+def test_nothing_in_an_example_is_taken_for_a_secret(example):
+    assert masked(example.read_text()) == example.read_text()
+
+
 def test_a_huge_line_is_reported_quickly(workspace, run):
     spec = workspace.write("version: 1\nname: s\naccess: {user: '" + "a://b:key " * 200_000 + "'}")
     started = time.process_time()
     assert run("validate", spec.name)[0] == 1
+    assert masked("password: a" + " " * 50_000 + "b") == "password: ***"
     assert time.process_time() - started < 2

@@ -103,7 +103,7 @@ class SonicCages(Model):
     )
 
     def first_lane(self, index: int) -> int | None:
-        """Of the bank's cage `index`, from 0."""
+        """The first lane of the bank's cage `index`, which counts from 0."""
         beyond = index - len(self.first_lanes) + 1
         if beyond <= 0:
             return self.first_lanes[index]

@@ -17,15 +17,15 @@ _MIG_SUFFIX = re.compile(r"\d+-(\d+)([QBAC])(ME)?")
 @dataclass(frozen=True)
 class VgpuType:
     full_name: str
-    """As the host's driver has it."""
+    """The type's name as the host's driver has it."""
     memory: int
     most: int
-    """On a GPU that holds nothing else."""
+    """The most of this type on a GPU that holds nothing else."""
     displays: Displays
     series: str | None = None
     unverified: bool = False
     starts: tuple[int, ...] = ()
-    """With `width`: where it can lie, in GB in mixed-size mode, or in slices if MIG-backed."""
+    """Where it can start on a GPU: like `width`, in GB, or in slices if it is MIG-backed."""
     width: int = 0
     mig_profile: int | None = None
     per_instance: int = 1
@@ -40,7 +40,7 @@ class VgpuType:
         return _EDITIONS.get(self.series or "")
 
     def is_called(self, name: str) -> bool:
-        """By its full name, its short one, or the last word: DC-4Q."""
+        """A spec may give the type's full name, its short one, or the last word, such as DC-4Q."""
         return fold(name) in map(fold, (self.full_name, self.name, self.name.split()[-1]))
 
 

@@ -54,7 +54,7 @@ class Entity:
     removal: Effect = LIVE
     addition: Effect = LIVE
     files: Files | None = None
-    """By path in the build. None for a device that is not configured."""
+    """Its files, by their path in the build, or None for a device that is not configured."""
     devices: Collection[str] = ()
     """The devices whose files carry out a change to it."""
     felt_at: Collection[str] = ()

@@ -7,7 +7,7 @@ from hetero_iac.render.impact import NOTHING
 
 
 def estate(build: Build) -> Entity:
-    """It takes all files that are left, and so comes last."""
+    """The estate takes all files that are left, so this is called last."""
     spec = build.plan.spec
     entity = Entity(Kind.ESTATE, spec.name, files=build.take_rest(), identity=Kind.ESTATE)
     entity.note("name", spec.name, NOTHING)

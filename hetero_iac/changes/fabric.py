@@ -72,6 +72,9 @@ def switches(build: Build) -> Iterator[Entity]:
     for switch in plan.switches.values():
         description = f"{switch.role} of {switch.fabric}, {switch.model.name}"
         entity = device_entity(build, Kind.SWITCH, switch, description)
+        if not plan.is_configured(switch):  # its neighbours' files still follow its numbers
+            links = plan.links_of(switch.name)
+            entity.devices = {link.end_opposite(switch.name).device for link in links}
         role = switch.role, build.renames.fabric(switch.fabric)
         entity.note("role", f"{switch.role} of {switch.fabric}", _REPLUGGED, meaning=role)
         entity.note("model", switch.model.name, REPLACED)

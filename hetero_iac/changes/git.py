@@ -17,9 +17,9 @@ _SUFFIXES = {".yaml", ".yml", ".json", ".csv", ".tsv", ".txt", ".lock", ""}
 
 class Checkout(NamedTuple):
     folder: Path | None
-    """That stands for the repository."""
+    """The folder that stands for the repository."""
     root: Path | None
-    """None if the spec did not exist then."""
+    """The root file, or None if the spec did not exist then."""
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from hetero_iac.changes.entities import Entity, Kind, only, without
 from hetero_iac.changes.formatting import ranges
 from hetero_iac.plan.model import FpgaCards, Gpus, Node
 from hetero_iac.render.impact import IDLE_FIRST, LIVE, NEW_DRIVER, NOTHING, Effect, Impact, by_hand
+from hetero_iac.spec.estate import State
 from hetero_iac.values.names import expand_names
 from hetero_iac.values.quantities import memory_text, power_text
 
@@ -18,16 +19,21 @@ _NEW_SHELL = Effect(Impact.POWER_CYCLE, "a new FPGA shell loads after a cold sta
 _REINSTALLED = by_hand(Impact.DESTRUCTIVE, "installing another hypervisor erases the host")
 _STATED_DRIVER = Effect(Impact.NONE, "a hypervisor's driver is yours to install")
 _STATED_SYSTEM = Effect(Impact.NONE, "a node's operating system is yours to install")
+_CORDON = Effect(Impact.HITLESS, "its cordon changes in the cluster", by_files=False)
 _TAKEN_AT_BOOT = ("kernel", "vgpu_interface", "aperture")
 
 
 def nodes(build: Build) -> Iterator[Entity]:
     plan, renamed = build.plan, build.renames.fabric
+    clusters = (cluster for cluster in plan.clusters.values() if cluster.spec.on_kubernetes)
+    on_kubernetes = {host for cluster in clusters for host in cluster.offers}
     for node in plan.nodes.values():
         cards = [f"{gpus.boards} x {gpus.model.name}" for gpus in node.gpus]
         cards += [f"{fpgas.spec.count} x {fpgas.model.name}" for fpgas in node.fpgas]
         entity = device_entity(build, Kind.NODE, node, ", ".join([f"group {node.group}", *cards]))
         entity.place = f"rack {node.rack}" if node.rack else ""
+        if node.name in on_kubernetes and node.state is State.MAINTENANCE:
+            entity.note("state", node.state, _CORDON)
         entity.note("group", node.group, LIVE)
         entity.note("rack", node.rack, MOVED, leaving=NOTHING, first=NOTHING, own=True)
         # Stating a figure, or ceasing to, changes no hardware.

@@ -48,7 +48,7 @@ def _as_it_was(root: Path) -> Plan:
 
 
 def _lock_of(root: Path) -> Lock | None:
-    """Its faults are reported when its spec is checked."""
+    """The spec's lock, if it has one. Its faults are reported when the spec is checked."""
     store = LockStore(root)
     store.read(None)
     return store.lock if store.path.exists() else None

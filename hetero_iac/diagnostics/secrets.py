@@ -5,6 +5,7 @@ of a switch's configuration. In doubt, text is masked.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
@@ -14,7 +15,8 @@ MASK = "***"
 Span = tuple[int, int]
 
 _SECRET_WORDS = {"pass", "passwd", "pw", "pwd", "psk", "token", "apikey", "passkey", "authkey"}
-_OFTEN_MISSPELT = ("password", "passphrase", "secret", "credentials", "token")
+_LONG_WORDS = ("password", "passphrase", "credentials")
+_SHORT_WORDS = ("secret", "token")
 
 _KEY = r"""(?<![\w.-])["']?(?P<key>[\w.-]{1,64})["']?[ \t]{0,8}[:=\uff1a][ \t\xa0]*"""
 _SOURCE = r"""["']?(env["']?: *["']?[A-Za-z_]\w*|file["']?: *["']?~?/[^\s,}]*)["']?"""
@@ -22,7 +24,7 @@ _NO_VALUE = (
     rf"[\"']?\$\{{(env|file):[^}}]*\}}|\{{ *{_SOURCE} *\}}|[|>{{\[][+-]? *$|(null|\{{\}}),? *$"
 )
 _VALUE = r""""(\\.|[^"\\])*"?[^\s,}]*|'[^']*'?[^\s,}]*|\{[^}]*\}?|\[[^\]]*\]?"""
-_PLAIN_VALUE = r""".+?(?=, *["']?[\w.-]+["']?:|[ }\]]*$| *\} *,)"""
+_PLAIN_VALUE = r""".+?(?=, *["']?[\w.-]+["']?:|[ }\]]{0,32}$| {0,32}\} *,)"""
 # A number after a keyword gives the encryption type, or the key's index.
 _WORD = r"""(?P<secret>"[^"\\]*"|'[^']*'|(?:[^\s\\"]|\\(?!n))+)"""
 _ALGORITHM = r"(?:(?:\d{1,3}a?|md5|sha\d*|aes\d*|3?des|encrypted|clear) +){0,3}"
@@ -89,12 +91,22 @@ def is_secret_key(key: str) -> bool:
     """True for `password`, `license_token` or `ssh_key`, and for `pasword` too."""
     words = re.split(r"[_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower())
     if words[-1] == "key":
-        return not {"public", "config", "topology"} & set(words)
+        return not {"public", "config", "topology", "gre"} & set(words)
     if "community" in words:
         return words[0] in ("snmp", "readonly", "readwrite")
     word = next((word for word in reversed(words) if word not in ("", "hash", "value")), "")
     word = word.rstrip("0123456789")
-    return word in _SECRET_WORDS or bool(get_close_matches(word, _OFTEN_MISSPELT, 1, 0.8))
+    return (
+        word in _SECRET_WORDS
+        or bool(get_close_matches(word, _LONG_WORDS, 1, 0.8))
+        or any(_differs_by_a_letter(word, known) for known in _SHORT_WORDS)
+    )
+
+
+def _differs_by_a_letter(word: str, other: str) -> bool:
+    """Letters may also be swapped. Any more tolerance would take `secure` for `secret`."""
+    ours, theirs = Counter(word), Counter(other)
+    return ((ours - theirs) + (theirs - ours)).total() <= 1
 
 
 def _after_keys(line: str) -> Iterator[Span]:

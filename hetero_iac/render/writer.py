@@ -24,7 +24,7 @@ def write_build(files: Files, out: Path) -> None:
 
 
 def write_files(files: Files, folder: Path) -> None:
-    """Through descriptors, as `pathlib` and buffered files cost more than the writing."""
+    """Writes through descriptors, as `pathlib` and buffered files cost more than the writing."""
     folder.mkdir(parents=True, exist_ok=True)
     root = os.open(folder, os.O_RDONLY)
     try:
@@ -38,7 +38,7 @@ def write_files(files: Files, folder: Path) -> None:
 
 
 def _folders(files: Files) -> list[str]:
-    """Each after its parent."""
+    """The folders that the files need, each after its parent."""
     found: set[str] = set()
     for name in files:
         while (name := name.rpartition("/")[0]) and name not in found:

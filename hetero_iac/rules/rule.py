@@ -20,7 +20,7 @@ class Finding(NamedTuple):
     notes: tuple[str, ...] = ()
     related: Origin | None = None
     unverified: bool = False
-    """It rests on a figure that no source confirms, and so can only warn."""
+    """True if the finding rests on a figure that no source confirms, and so can only warn."""
 
 
 Check = Callable[[Plan, Topology], Iterator[Finding]]

@@ -15,7 +15,7 @@ from hetero_iac.values.base import fold
 
 MOST_BASES = 16
 IGNORED_KEYS = r"^(x-|\$schema$)"
-"""At the top of a file: homes for anchors, and how JSON names its schema to an editor."""
+"""The top-level keys that only hold anchors, or name a JSON file's schema to an editor."""
 
 _GROUPED_SECTIONS = ("catalog",)  # their names are one level further down
 

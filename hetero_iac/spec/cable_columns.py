@@ -29,11 +29,11 @@ _WITH_UNIT = re.compile(r"(length|speed) *[(\[] *([a-z/]+) *[)\]]")
 class Column(NamedTuple):
     position: int
     unit: str
-    """Of its bare numbers, from a heading such as `Length (m)`."""
+    """The unit of the column's bare numbers, from a heading such as `Length (m)`."""
 
 
 def columns_of(cells: list[str]) -> dict[str, Column]:
-    """By field. Columns that are no field's are left out."""
+    """The column of each field. Other columns are left out."""
     headings = [_heading(cell) for cell in cells]
     by_spelling = {spelling: Column(n, unit) for n, (spelling, unit) in enumerate(headings)}
     columns: dict[str, Column] = {}

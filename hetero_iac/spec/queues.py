@@ -89,7 +89,7 @@ def _share(value: object) -> QueueShare:
 
 
 class Window(NamedTuple):
-    """In minutes from midnight, which it may cross."""
+    """A part of the day, in minutes from midnight, which it may cross."""
 
     start: int
     length: int
@@ -135,7 +135,7 @@ def _words(command: object) -> object:
 
 _AMOUNTS = {"type": "object", "additionalProperties": {"type": ["string", "number", "null"]}}
 Quota = Annotated[dict[str, int], Parsed(lambda value: _each_key(value, _quota_entry), _AMOUNTS)]
-"""By the spec's names. `cpu` is in thousandths, and `memory` in bytes."""
+"""Amounts by the spec's names of resources. `cpu` is in thousandths, and `memory` in bytes."""
 ObjectName = Annotated[str, scalar(_check_object_name)]
 QueueName = Annotated[str, scalar(_queue_name)]
 WindowName = Annotated[

@@ -50,7 +50,7 @@ def root_of(path: Path) -> Path:
 
 
 def folders_above(part: Path) -> Iterator[Path]:
-    """From a file's own folder to the top of its repository; relative if the file's path is."""
+    """The folders from a file's own to its repository's top, relative if the file's path is."""
     for folder in part.parent.resolve().joinpath(part.name).parents:
         yield folder if part.is_absolute() else Path(os.path.relpath(folder))
         if os.path.exists(folder / ".git"):  # noqa: PTH110 (Path.exists raises without permission)

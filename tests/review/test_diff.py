@@ -138,6 +138,12 @@ CASES = [
         "none node v1",
     ),
     (FPGA, {"devices.v1.state": "maintenance"}, "none node v1"),
+    (LAB, {"devices.gpu1.state": "maintenance"}, "hitless node gpu1"),
+    (
+        edited(LAB, {f"devices.{SPINE}.managed": False, f"{F}.leaf.os": "sonic"}),
+        {f"devices.{SPINE}.asn": 65001},
+        f"link-flap switch {SPINE}",
+    ),
     (NVL, {"nvlink_domains.rack.imex": "host"}, "link-flap nvlink-domain rack"),
 ]
 
