@@ -178,3 +178,19 @@ def test_a_subnet_managers_life(tmp_path):
 
     succeeded(node.apply(infiniband({"subnet_managers": ["gpu02"]})))
     assert node.state["running"] == {}
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("os", SYSTEMS)
+def test_a_secret_in_extra_reaches_the_switch_and_no_output(tmp_path, os):
+    switch = factory_switch(tmp_path, os, DeviceUnderAnsible)
+    spec = noted(switch.cli, "${env:NOTE}")
+    for value in ("hunter2", "swordfish"):
+        run = switch.apply(spec, extra_secrets={"env:NOTE": value})
+        assert succeeded(run).changed
+        assert value in dump(switch.state["startup"])
+        assert "hunter2" not in run.output and "swordfish" not in run.output
+    assert "hunter2" not in dump(switch.state["startup"])
+    holders = [file for file in switch.root.rglob("hetero-iac/*") if file.is_file()]
+    modes = {file.stat().st_mode & 0o777 for file in holders if "swordfish" in file.read_text()}
+    assert modes == {0o600}
