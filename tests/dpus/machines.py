@@ -19,6 +19,7 @@ SHIPPED = {
     "NVME_EMULATION_ENABLE": 0,
     "NVME_EMULATION_NUM_PF": 1,
     "ATS_ENABLED": 0,
+    "ROCE_ADAPTIVE_ROUTING_EN": 0,
 }
 POWER = "ipmitool chassis power cycle"
 _CHANGES_A_CARD = re.compile(r"mlxconfig .* set |mlxprivhost -d \S+ [rp]|bfb-install|ipmitool")

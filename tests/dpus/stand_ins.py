@@ -62,7 +62,8 @@ def query(card):
     for key, value in card["next"].items():
         names = next((each for start, each in SPELLINGS.items() if key.startswith(start)), None)
         cells = [f"{names[n]}({n})" if names else str(n) for n in (0, card["current"][key], value)]
-        rows.append(f"{'*' if value else ' '}       {key:48}" + "".join(f"{c:21}" for c in cells))
+        marks = ("*" if value else " ") + ("RO" if key in card.get("read_only", ()) else "  ")
+        rows.append(f"{marks}     {key:48}" + "".join(f"{cell:21}" for cell in cells))
     return "\n".join(rows)
 
 

@@ -164,3 +164,10 @@ def test_check_mode_reports_and_does_nothing_even_when_approved(tmp_path, kind):
 def test_a_setting_that_the_firmware_lacks_is_named(tmp_path, kind):
     done = kind(tmp_path).manage(edited(SPEC, {"dpus.d.firmware.NO_SUCH": 1}))
     assert (done.calls, "has no setting NO_SUCH" in done.output) == ([], True)
+
+
+def test_a_key_that_starts_like_the_read_only_mark_can_be_set(tmp_path):
+    spec = edited(SPEC, {"dpus.d.firmware.ROCE_ADAPTIVE_ROUTING_EN": 1})
+    done = Server(tmp_path).manage(spec, approve=[CYCLE])
+    assert done.calls == ["mlxconfig -d 0000:03:00.0 -y set ROCE_ADAPTIVE_ROUTING_EN=1", POWER]
+    assert not done.failed

@@ -13,7 +13,8 @@ from ..step import State, Step
 
 PCI_DEVICES = "/sys/bus/pci/devices"
 # The columns are the default, the current value and that of the next boot, each like ETH(2).
-_ROW = re.compile(r"(?m)^(?:\*|RO|\s)+([A-Z]\w+)\s+(\S+)\s+(\S+)\s+(\S+) *$")
+# Before the name, "*" marks a changed setting and "RO" a read-only one.
+_ROW = re.compile(r"(?m)^[* ](?:RO)? +([A-Z]\w+) +(\S+) +(\S+) +(\S+) *$")
 
 
 @dataclass
