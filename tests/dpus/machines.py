@@ -28,7 +28,9 @@ _CHANGES_A_CARD = re.compile(r"mlxconfig .* set |mlxprivhost -d \S+ [rp]|bfb-ins
 def add_port(machine, interface, address, device="0xa2dc"):
     pci, net = f"sys/bus/pci/devices/{address}", f"sys/class/net/{interface}"
     files = {"vendor": "0x15b3", "device": device, "vpd": address, "sriov_numvfs": 0}
-    for name, text in (files | {f"infiniband/mlx5_{address[-1]}/uevent": ""}).items():
+    for name, text in (
+        files | {f"infiniband/mlx5_{address[-1]}/ports/1/link_layer": "Ethernet"}
+    ).items():
         machine.write(f"{pci}/{name}", text)
     for name in ("rp/rpg_min_dec_fac", "np/cnp_dscp", "np/cnp_802p_prio"):
         machine.write(f"{net}/ecn/roce_{name}", 50)

@@ -13,6 +13,12 @@ from pathlib import Path
 from tests.dpus import snap_rpc
 
 SPELLINGS = {"LINK_TYPE": ("", "IB", "ETH"), "INTERNAL_CPU_OFFLOAD": ("ENABLED", "DISABLED")}
+# mlxconfig lists, and takes, each of these only once the other key is 1 for the next boot. See
+# filterByDependency, in mstflint's mlxconfig/mlxcfg_generic_commander.cpp.
+DEPENDS_ON = {
+    "INTERNAL_CPU_OFFLOAD_ENGINE": "INTERNAL_CPU_MODEL",
+    "PF_NUM_OF_VF": "PF_NUM_OF_VF_VALID",
+}
 HOST_POWERS = ("rshim", "tracer", "port_owner", "counter_rd")
 
 
@@ -49,17 +55,22 @@ def mlxconfig(state, root, *words):
             if card["restricted"] and root.name not in state["cards"]:
                 refuse("Operation not permitted")
             settings = {key: int(value) for key, value in (pair.split("=") for pair in pairs)}
-            for key in settings.keys() - card["next"].keys():
+            for key in settings.keys() - listed(card).keys():
                 refuse(f"The Device doesn't support {key} parameter")
             card["next"] = card["next"] | settings
             return None
     return refuse("Unknown command")
 
 
+def listed(card):
+    settings = card["next"]
+    return {k: v for k, v in settings.items() if k not in DEPENDS_ON or settings[DEPENDS_ON[k]]}
+
+
 def query(card):
     """The rows are those of printSingleParam, in mstflint's mlxconfig/mlxcfg_ui.cpp."""
     rows = ["Device type:    BlueField3", "Configurations:     Default   Current   Next Boot"]
-    for key, value in card["next"].items():
+    for key, value in listed(card).items():
         names = next((each for start, each in SPELLINGS.items() if key.startswith(start)), None)
         cells = [f"{names[n]}({n})" if names else str(n) for n in (0, card["current"][key], value)]
         marks = ("*" if value else " ") + ("RO" if key in card.get("read_only", ()) else "  ")

@@ -171,3 +171,25 @@ def test_a_key_that_starts_like_the_read_only_mark_can_be_set(tmp_path):
     done = Server(tmp_path).manage(spec, approve=[CYCLE])
     assert done.calls == ["mlxconfig -d 0000:03:00.0 -y set ROCE_ADAPTIVE_ROUTING_EN=1", POWER]
     assert not done.failed
+
+
+def test_a_key_that_another_hides_is_set_after_that_one(tmp_path):
+    server = Server(tmp_path, INTERNAL_CPU_MODEL=0, PF_NUM_OF_VF_VALID=0, PF_NUM_OF_VF=0)
+    firmware = {"PF_NUM_OF_VF": 8, "PF_NUM_OF_VF_VALID": 1}
+    done = server.manage(edited(SPEC, {"dpus.d.firmware": firmware}), approve=[CYCLE])
+    assert [call.partition(" set ")[2] or call for call in done.calls] == [
+        "PF_NUM_OF_VF_VALID=1 INTERNAL_CPU_MODEL=1",
+        "PF_NUM_OF_VF=8",
+        POWER,
+    ]
+    assert not done.failed
+
+
+@pytest.mark.parametrize("layer", ["Ethernet", "InfiniBand"])
+def test_a_port_with_a_fixed_link_type_only_has_to_be_of_the_right_kind(tmp_path, layer):
+    server = Server(tmp_path)
+    del server.card["next"]["LINK_TYPE_P2"]
+    server.arm.write("sys/bus/pci/devices/0000:03:00.1/infiniband/mlx5_1/ports/1/link_layer", layer)
+    done = server.manage(SPEC)
+    assert (done.failed, done.calls) == (layer != "Ethernet", [])
+    assert ("has no setting LINK_TYPE_P2" in done.output) == done.failed

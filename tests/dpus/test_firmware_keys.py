@@ -10,6 +10,7 @@ import pytest
 from hetero_iac.device.context import Device
 from hetero_iac.device.steps.firmware import FirmwareSettings
 from tests.dpus.machines import SHIPPED, Server
+from tests.dpus.stand_ins import DEPENDS_ON
 from tests.support.needs import need
 from tests.support.specs import STORED
 from tests.support.steps import steps_of
@@ -70,5 +71,8 @@ def test_every_implied_setting_is_one_that_mlxconfig_takes(keys, workspace, prof
             assert value in ("0", "1")
 
 
-def test_the_stand_ins_card_has_only_real_keys(keys):
+def test_the_stand_ins_card_has_real_keys_and_dependencies(keys):
     assert SHIPPED.keys() <= keys.keys()
+    for key, other in DEPENDS_ON.items():
+        condition = f"${keys[other]['tlv_name']}.{keys[other]['name']}==1"
+        assert condition in keys[key]["dependency"].replace(" ", "")

@@ -15,6 +15,7 @@ PCI_DEVICES = "/sys/bus/pci/devices"
 # The columns are the default, the current value and that of the next boot, each like ETH(2).
 # Before the name, "*" marks a changed setting and "RO" a read-only one.
 _ROW = re.compile(r"(?m)^[* ](?:RO)? +([A-Z]\w+) +(\S+) +(\S+) +(\S+) *$")
+_LINK_LAYERS = {"1": "InfiniBand", "2": "Ethernet"}
 
 
 @dataclass
@@ -66,23 +67,35 @@ class FirmwareSettings(CardStep):
     def read(self, device: Device) -> State:
         """Each setting's value at the next boot, as the plan spells it if the two agree."""
         wanted = self.wanted(device)
-        return {
+        listed = {
             key: wanted[key] if key in wanted and _agrees(next_boot, wanted[key]) else next_boot
             for key, (_, next_boot) in self._query(device).items()
         }
+        fixed = {
+            key: value
+            for key, value in wanted.items()
+            if key not in listed and self._is_fixed_link_type(device, key, value)
+        }
+        return {**listed, **fixed}
 
     def wanted(self, device: Device) -> State:
         port = str(int(self.address(device)[-1]) + 1)
         return {key.replace("?", port): value for key, value in self.settings.items()}
 
     def apply(self, device: Device) -> None:
-        present, wanted = self.read(device), self.wanted(device)
+        """mlxconfig hides a key until the one that it depends on is set, so this goes in rounds."""
+        wanted = self.wanted(device)
+        done: set[str] = set()
+        while True:
+            present = self.read(device)
+            stale = [key for key in wanted if present.get(key, wanted[key]) != wanted[key]]
+            if done.issuperset(stale):
+                break
+            pairs = (f"{key}={wanted[key].lstrip('>=')}" for key in stale)
+            device.run("mlxconfig", "-d", self.address(device), "-y", "set", *pairs)
+            done.update(stale)
         if unknown := sorted(wanted.keys() - present.keys()):
             raise DeviceError(f"its firmware has no setting {', '.join(unknown)}")
-        stale = [
-            f"{key}={value.lstrip('>=')}" for key, value in wanted.items() if present[key] != value
-        ]
-        device.run("mlxconfig", "-d", self.address(device), "-y", "set", *stale)
 
     def converge(self, device: Device) -> None:
         super().converge(device)
@@ -90,6 +103,14 @@ class FirmwareSettings(CardStep):
         for key, value in self.wanted(device).items():
             if key in found and not _agrees(found[key][0], value):
                 self.needs_power_cycle(device, f"runs with {key}={found[key][0]}, not {value}")
+
+    def _is_fixed_link_type(self, device: Device, key: str, value: str) -> bool:
+        """A port that has only one link type has no key for it, and is fine if it is of that kind."""
+        if not (port := re.fullmatch(r"LINK_TYPE_P(\d)", key)):
+            return False
+        function = device.path(f"{PCI_DEVICES}/{self.address(device)[:-1]}{int(port[1]) - 1}")
+        layers = function.glob("infiniband/*/ports/1/link_layer")
+        return all(path.read_text().strip() == _LINK_LAYERS[value] for path in layers)
 
     def _query(self, device: Device) -> dict[str, tuple[str, str]]:
         """Current and next-boot values. Without -e, mlxconfig shows only the latter."""
