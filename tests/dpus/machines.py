@@ -65,6 +65,7 @@ class Server(Rack):
         self.state["cards"][name] = {"address": address, "rshim": rshim, "heat": 60} | {
             "current": firmware,
             "next": firmware,
+            "stored": [],
             "restricted": False,
             "blank": False,
         }

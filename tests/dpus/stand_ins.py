@@ -79,17 +79,18 @@ def query(card):
 
 
 def mlxprivhost(state, root, _, address, level, *options):
-    """As mstflint's mlxconfig/mstprivhost.py."""
+    """As mstflint's mlxconfig/mstprivhost.py, whose help says that a change needs a power cycle."""
     card = card_at(state, root, address)
     if set(options) - {f"--disable_{power}" for power in HOST_POWERS if level == "r"}:
         refuse("unrecognized arguments")
     if level == "q":
-        return f"{'level':30}: {'RESTRICTED' if card['restricted'] else 'PRIVILEGED'}"
+        rows = {"level": "RESTRICTED" if card["stored"] else "PRIVILEGED"}
+        for name in (f"disable_{power}" for power in HOST_POWERS):
+            rows[name] = str(f"--{name}" in card["stored"]).upper()
+        return "\n".join(f"{name:30}: {value}" for name, value in rows.items())
     if root.name not in state["cards"]:
         refuse("Operation is not permitted (refer to the DPU user manual)")
-    card["restricted"] = level == "r"
-    if "--disable_rshim" in options:
-        shutil.rmtree(root.parent / state["host"] / "dev" / card["rshim"])
+    card["stored"] = [level, *options] if level == "r" else []
     return None
 
 
@@ -110,8 +111,10 @@ def ipmitool(state, root, *words):
     for name, card in state["cards"].items():
         if not state.get("stuck"):
             card["current"] = dict(card["next"])
+        card["restricted"] = "--disable_rshim" in card["stored"]
+        shutil.rmtree(root / "dev" / card["rshim"], ignore_errors=True)
         if not card["restricted"]:
-            (root / "dev" / card["rshim"]).mkdir(exist_ok=True)
+            (root / "dev" / card["rshim"]).mkdir()
             (root / "dev" / card["rshim"] / "misc").write_text(f"DEV_NAME pcie-{card['address']}")
         boot(arm := root.parent / name)
         (arm / "off").touch()

@@ -78,6 +78,7 @@ def test_a_card_in_nic_mode_is_woken_from_its_host_and_then_restricted(tmp_path,
         POWER,
         "mlxprivhost -d 0000:03:00.0 r --disable_rshim --disable_tracer --disable_counter_rd "
         "--disable_port_owner",
+        POWER,
     ]
     assert not done.failed
 
@@ -129,11 +130,11 @@ def test_zero_trust_is_lifted_for_an_install_and_then_restored(tmp_path, kind, m
     monkeypatch.setattr("hetero_iac.device.steps.card_image._SECONDS_FOR_RSHIM", 0)
     server = kind(tmp_path)
     trusting_no_one = {"dpus.d.mode": "zero-trust"}
-    server.manage(edited(SPEC, trusting_no_one))
+    server.manage(edited(SPEC, trusting_no_one), approve=[CYCLE])
     spec = edited(imaged(server), trusting_no_one)
     runs = [server.manage(spec, approve=["reimage:n1-dpu", CYCLE]) for _ in range(2)]
     assert [(each.failed, tools(each)) for each in runs] == [
-        (False, ["mlxprivhost", "ipmitool", "bfb-install", "ipmitool", "mlxprivhost"]),
+        (False, ["mlxprivhost", "ipmitool", "bfb-install", "ipmitool", "mlxprivhost", "ipmitool"]),
         (False, []),
     ]
     assert server.card["restricted"]
@@ -193,3 +194,14 @@ def test_a_port_with_a_fixed_link_type_only_has_to_be_of_the_right_kind(tmp_path
     done = server.manage(SPEC)
     assert (done.failed, done.calls) == (layer != "Ethernet", [])
     assert ("has no setting LINK_TYPE_P2" in done.output) == done.failed
+
+
+def test_zero_trust_is_pending_until_the_card_has_had_a_power_cycle(tmp_path):
+    server, spec = Server(tmp_path), edited(SPEC, {"dpus.d.mode": "zero-trust"})
+    server.card["stored"] = ["r", "--disable_tracer"]  # restricted, and still with its rshim
+    runs = [server.manage(spec), server.manage(spec), server.manage(spec, check=True)]
+    assert [tools(done) for done in runs] == [["mlxprivhost"], [], []]
+    assert all("has yet to enter zero-trust mode" in done.output for done in runs)
+    assert (runs[1].failed, server.card["restricted"]) == (True, False)
+    done = server.manage(spec, approve=[CYCLE])
+    assert (done.failed, done.calls, server.card["restricted"]) == (False, [POWER], True)

@@ -15,6 +15,8 @@ PCI_DEVICES = "/sys/bus/pci/devices"
 # The columns are the default, the current value and that of the next boot, each like ETH(2).
 # Before the name, "*" marks a changed setting and "RO" a read-only one.
 _ROW = re.compile(r"(?m)^[* ](?:RO)? +([A-Z]\w+) +(\S+) +(\S+) +(\S+) *$")
+_RESTRICTIONS = ("disable_rshim", "disable_tracer", "disable_counter_rd", "disable_port_owner")
+_TRUST_CHANGED = "the host's privileges have changed"
 _LINK_LAYERS = {"1": "InfiniBand", "2": "Ethernet"}
 
 
@@ -131,18 +133,30 @@ def _canonical(text: str) -> str:
 
 @dataclass
 class ZeroTrust(CardStep):
-    """The host may not manage the card, or may. Only the card's Arm side can change this."""
+    """The host may not manage the card, or may. Only the card's Arm side can change this.
+
+    mlxprivhost shows the stored setting, which is in force only after a power cycle.
+    """
 
     restricted: bool
 
     def read(self, device: Device) -> State:
-        level = device.run("mlxprivhost", "-d", self.address(device), "q")
-        return {"restricted": "RESTRICTED" in level}
+        shown = device.run("mlxprivhost", "-d", self.address(device), "q")
+        return dict(re.findall(r"(?m)^(level|disable_\w+) *: (\w+)", shown))
 
     def wanted(self, device: Device) -> State:
-        return {"restricted": self.restricted}
+        if not self.restricted:
+            return {"level": "PRIVILEGED"}
+        return {"level": "RESTRICTED", **dict.fromkeys(_RESTRICTIONS, "TRUE")}
 
     def apply(self, device: Device) -> None:
-        powers = ("rshim", "tracer", "counter_rd", "port_owner")
-        level = ["r", *(f"--disable_{power}" for power in powers)] if self.restricted else ["p"]
+        level = ["r", *(f"--{name}" for name in _RESTRICTIONS)] if self.restricted else ["p"]
+        # Noted first, so that a run that is killed does not lose the power cycle.
+        device.records.write_note(_TRUST_CHANGED, "yes", until_reboot=True)
         device.run("mlxprivhost", "-d", self.address(device), *level)
+
+    def converge(self, device: Device) -> None:
+        super().converge(device)
+        if device.records.note(_TRUST_CHANGED, until_reboot=True):
+            verb = "enter" if self.restricted else "leave"
+            self.needs_power_cycle(device, f"has yet to {verb} zero-trust mode")
