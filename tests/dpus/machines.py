@@ -21,6 +21,8 @@ SHIPPED = {
     "ATS_ENABLED": 0,
     "ROCE_ADAPTIVE_ROUTING_EN": 0,
 }
+# Programs that run another, with the number of words before that one.
+_WRAPPERS = {"env": 2, "timeout": 3}
 POWER = "ipmitool chassis power cycle"
 _CHANGES_A_CARD = re.compile(r"mlxconfig .* set |mlxprivhost -d \S+ [rp]|bfb-install|ipmitool")
 
@@ -78,8 +80,8 @@ class Server(Rack):
         run_stand_in = super().runner(machine)
 
         def run(words, stdin, timeout):
-            if words[0] == "env":  # it only sets a variable for the command
-                return run(words[2:], stdin, timeout)
+            if words[0] in _WRAPPERS:
+                return run(words[_WRAPPERS[words[0]] :], stdin, timeout)
             return (run_locally if words[0] == "sha256sum" else run_stand_in)(words, stdin, timeout)
 
         return run

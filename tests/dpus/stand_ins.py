@@ -95,7 +95,12 @@ def mlxprivhost(state, root, _, address, level, *options):
 
 
 def bfb_install(state, root, *words):
+    """As rshim-user-space's scripts/bfb-install, whose exit status says nothing of the install."""
     options = parse(words, "--rshim", "--bfb", "--config")
+    if log := state.get("install_log"):
+        return log
+    if state.get("never_boots"):
+        sys.exit(124)  # from the `timeout` around it
     if not (root / "dev" / options.rshim / "misc").exists():
         refuse(f"{options.rshim} not found")
     name, card = next(each for each in state["cards"].items() if each[1]["rshim"] == options.rshim)

@@ -205,3 +205,22 @@ def test_zero_trust_is_pending_until_the_card_has_had_a_power_cycle(tmp_path):
     assert (runs[1].failed, server.card["restricted"]) == (True, False)
     done = server.manage(spec, approve=[CYCLE])
     assert (done.failed, done.calls, server.card["restricted"]) == (False, [POWER], True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        # The installer's words are those of Mellanox/bfb-build, in common/install.env/common.
+        ({"install_log": " ERR[MISC]: Installation failed\n INFO[MISC]: Linux up"}, "failed: Inst"),
+        ({"install_log": "Error: Failed to push boot stream via local rshim"}, "Failed to push"),
+        ({"never_boots": True}, "did not boot its new image in 60 minutes"),
+    ],
+)
+def test_a_failed_install_is_not_recorded_and_is_tried_again(tmp_path, fault, words):
+    server, approve = Server(tmp_path), ["reimage:n1-dpu", CYCLE]
+    server.state |= fault
+    done = server.manage(imaged(server), approve=approve)
+    assert (done.failed, tools(done), words in done.output) == (True, ["bfb-install"], True)
+    server.state |= dict.fromkeys(fault)
+    done = server.manage(imaged(server), approve=approve)
+    assert (done.failed, tools(done)) == (False, ["bfb-install", "ipmitool"])

@@ -13,13 +13,16 @@ from pathlib import Path
 from typing import Optional, TypedDict
 
 from ..approvals import Action
-from ..commands import wait_until
+from ..commands import TIMED_OUT, wait_until
 from ..context import LASTING_FOLDER, UNTIL_REBOOT_FOLDER, Device
 from ..errors import DeviceError
 from ..step import State
 from .firmware import PCI_DEVICES, CardStep, FirmwareSettings, ZeroTrust
 
 _SECONDS_FOR_RSHIM = 10
+_SECONDS_TO_INSTALL = 3600
+# bfb-install exits with 0 once any system has booted, and waits for ever if none does.
+_INSTALL_FAILED = re.compile(r"CRITICAL ERROR|Installation failed|Failed to push")
 
 
 class Image(TypedDict):
@@ -123,9 +126,17 @@ class CardFromHost(FirmwareSettings):
                 self.needs_power_cycle(device, reason)
                 return False
             options = ("--rshim", self._rshim(device), "--bfb", bundle, "--config", config)
-            log = device.run("bfb-install", *options)
-        if "CRITICAL ERROR" in log:
-            raise DeviceError(f"it refused its image: {log[-500:]}")
+            # `timeout` also ends the script's children, which would keep rshim busy.
+            limit = ("timeout", "--kill-after=30", _SECONDS_TO_INSTALL)
+            done = device.attempt(*limit, "bfb-install", *options)
+        log = " ".join((done.output + done.errors).split())
+        if fault := _INSTALL_FAILED.search(log):
+            raise DeviceError(f"installing its image failed: {log[fault.start() :][:500]}")
+        if done.status == TIMED_OUT:
+            minutes = _SECONDS_TO_INSTALL // 60
+            raise DeviceError(f"it did not boot its new image in {minutes} minutes: {log[-500:]}")
+        if done.status:
+            raise DeviceError(f"`bfb-install` failed: {log[-500:]}")
         return True
 
     def _rshim(self, device: Device) -> str | None:
