@@ -103,6 +103,7 @@ class Server(Rack):
         Of the calls, the result has those that change a card.
         """
         done = self._manage(spec, machine, list(approve), check, password)
+        self.all_calls = done.calls
         return done._replace(calls=list(filter(_CHANGES_A_CARD.match, done.calls)))
 
     def _manage(self, spec, machine, approve, check, password):

@@ -270,7 +270,7 @@ PROGRAMS = {
     "cma_roce_tos": cma_roce_tos,
     "swanctl": swanctl,
     "apt-get": apt_get,
-    "sync": lambda state, root: None,
+    "sync": lambda state, root: state["calls"].append(f"{root.name} is synced"),
     "modprobe": lambda state, root, name: (root / "sys/module" / name).mkdir(parents=True),
     "mget_temp": lambda state, root, _, address: f"{card_at(state, root, address)['heat']}  ",
     "devlink": lambda state, root, *words: f"{words[-1]}: mode {state.get('switch', 'switchdev')}",

@@ -10,6 +10,17 @@
     msg: "{{ device_max_restarts }} restarts have not been enough: find out why, and run again"
   when: device_restarts > device_max_restarts
 
+# They are not shut down: a host has no network without its card, and may be reached through it.
+- name: Flush the disks of the machine's DPUs, which lose their power with it
+  ansible.builtin.command: sync
+  changed_when: false
+  delegate_to: "{{ item }}"
+  ignore_unreachable: true
+  loop: >-
+    {{ groups.hetero_dpus | default([]) | map('extract', hostvars)
+    | selectattr('hetero_host', 'eq', hetero_host | default(inventory_hostname))
+    | map(attribute='inventory_hostname') }}
+
 - name: Reboot or power-cycle the machine
   ansible.builtin.reboot:
     reboot_command: "{{ device_restart_commands[device_restart_kind | default(device_applied.restart)] }}"
