@@ -47,6 +47,7 @@ class Server(Rack):
         super().__init__(folder, stand_ins, {"host": "n1", "cards": {}, "packages": []})
         self.host, self.arms = Machine(folder / "n1"), {}
         self.host.write("sys/module/nvme_core/parameters/multipath", "Y")
+        self.host.write("proc/sys/kernel/osrelease", "5.15.0-91-generic")
         for index, name in enumerate(cards):
             self._add_card(index, name, SHIPPED | firmware)
         self.arm = self.arms[cards[0]]

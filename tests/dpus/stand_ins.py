@@ -246,6 +246,24 @@ def ovs_vsctl(state, root, *words):
     return refuse("unknown command")
 
 
+def ip(state, root, *words):
+    """Prints as iproute2's ip/ipxfrm.c. Linux never falls back from packet offload to software."""
+    match words:
+        case ["xfrm", "state", "add", *_, "offload", "packet", "dev", port, "dir", "out"]:
+            if state.get("no_crypto") or "reqid" not in words:
+                sys.exit("Error: Device doesn't support offload.")
+            state["association"] = port
+        case ["xfrm", "state", "get" | "delete", *_] if "association" not in state:
+            sys.exit("RTNETLINK answers: No such process")
+        case ["xfrm", "state", "get", *_]:
+            return f"\tcrypto offload parameters: dev {state['association']} dir out mode packet"
+        case ["xfrm", "state", "delete", *_]:
+            del state["association"]
+        case _:
+            refuse("unknown command")
+    return None
+
+
 def swanctl(state, root, verb, *_):
     """test_ipsec.py runs the real one."""
     return "hetero-1: IKEv2" if verb == "--list-conns" else None
@@ -268,6 +286,7 @@ PROGRAMS = {
     "ovs-vsctl": ovs_vsctl,
     "cma_roce_mode": cma_roce_mode,
     "cma_roce_tos": cma_roce_tos,
+    "ip": ip,
     "swanctl": swanctl,
     "apt-get": apt_get,
     "sync": lambda state, root: state["calls"].append(f"{root.name} is synced"),

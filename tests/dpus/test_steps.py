@@ -135,3 +135,18 @@ def test_health_names_each_fault(server):
     output = server.on_device(server.arm, STORED, "health").output
     for fault in ("p1: the speed in Mb/s is 100000", "is 107 C", "p0: the mode is legacy"):
         assert fault in output
+
+
+def test_a_port_that_cannot_offload_ipsec_fails_the_apply(server):
+    spec, keys = (
+        edited(STORED, {"dpus.d.security.ipsec.key.env": "KEY"}),
+        {"ipsec_keys": {"a": "k"}},
+    )
+    server.state["no_crypto"] = True
+    done = server.on_device(server.host, spec, "hardware", secrets=keys)
+    assert (done.failed, done.output.count("Linux 6.6 or later")) == (True, 2)
+    assert "this host runs 5.15.0" in done.output
+    server.state["no_crypto"] = False
+    runs = [server.on_device(server.host, spec, "hardware", secrets=keys) for _ in range(2)]
+    assert [len(matching(done, "ip xfrm state add")) for done in runs] == [2, 0]
+    assert "association" not in server.state

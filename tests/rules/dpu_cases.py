@@ -48,6 +48,12 @@ MANY_GPUS = edited(fabric(32, 4), {"nodes.g.gpus": {"model": "L40S", "count": 8}
 
 DPU_CASES = [
     (
+        "ipsec-behind-a-dpu",
+        edited(STORED, IPSEC | {"dpus.d.mode": "nic"}),
+        {"dpus.d.mode": "dpu"},
+        "dpus.d.security.ipsec",
+    ),
+    (
         "dpu-name-needed",
         LAB,
         {"nodes.secure.nics.compute.interfaces": "r[0-3]"},

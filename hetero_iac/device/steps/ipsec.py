@@ -12,6 +12,9 @@ from ..errors import DeviceError
 from ..step import State, Step
 
 _KEYS_FILE = "/etc/swanctl/conf.d/hetero-iac-keys.conf"
+# No policy refers to this association, and its addresses are those for documentation.
+_TRIAL_ID = "0x68696163"
+_TRIAL = ("src", "192.0.2.1", "dst", "192.0.2.2", "proto", "esp", "spi", _TRIAL_ID)
 _CARD_SETTINGS = "/etc/mellanox/mlnx-bf.conf"
 _OFFLOAD_WAITS = f"{UNTIL_REBOOT_FOLDER}/ipsec-offload-waits"
 
@@ -23,6 +26,44 @@ def _load(device: Device, what: str) -> None:
         lines = (done.output + done.errors).splitlines()
         complaint = " ".join(line for line in lines if not line.startswith("plugin"))
         raise DeviceError(f"`swanctl --load-{what}` failed: {complaint}")
+
+
+@dataclass
+class IpsecPacketOffload(Step):
+    """A port has taken an association with packet offload since the host booted.
+
+    strongSwan loads its connections even if the port cannot, and the hosts then cannot talk. The
+    trial needs no peer, since the other hosts may not be configured yet.
+    """
+
+    interface: str
+
+    identity_fields = ("interface",)
+
+    def read(self, device: Device) -> State:
+        return {"tried": device.records.note(self.title, until_reboot=True) is not None}
+
+    def wanted(self, device: Device) -> State:
+        return {"tried": True}
+
+    def apply(self, device: Device) -> None:
+        state = ("ip", "xfrm", "state")
+        cipher = ("aead", "rfc4106(gcm(aes))", f"0x{'00' * 20}", 128)
+        settings = ("reqid", _TRIAL_ID, "mode", "transport", *cipher)
+        offload = ("offload", "packet", "dev", self.interface, "dir", "out")
+        added = device.attempt(*state, "add", *_TRIAL, *settings, *offload)
+        shown = device.attempt(*state, "get", *_TRIAL).output
+        device.attempt(*state, "delete", *_TRIAL)
+        if not re.search(
+            rf"offload parameters: dev {re.escape(self.interface)} .*mode packet", shown
+        ):
+            kernel = device.read("/proc/sys/kernel/osrelease").strip()
+            raise DeviceError(
+                f"the port takes no IPsec association with packet offload ({added.errors.strip()}), "
+                "so its traffic to the profile's other hosts is dropped. That needs a card with "
+                f"crypto, and Linux 6.6 or later with its iproute2; this host runs {kernel}"
+            )
+        device.records.write_note(self.title, "yes", until_reboot=True)
 
 
 @dataclass

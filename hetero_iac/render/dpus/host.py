@@ -5,7 +5,7 @@ from typing import Any
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.ipsec import IpsecConnections, IpsecKeys
+from hetero_iac.device.steps.ipsec import IpsecConnections, IpsecKeys, IpsecPacketOffload
 from hetero_iac.device.steps.network import TlsOffload, VirtualFunctions
 from hetero_iac.device.steps.nvme import MultipathPolicy, NativeMultipath, NvmePath
 from hetero_iac.device.steps.system import KernelModule, Service
@@ -44,6 +44,7 @@ def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
             if spec.security.tls and link.a_address is not None:
                 steps.add(Section.HARDWARE, "Kernel TLS offload", TlsOffload(link.nic.interface))
             if spec.security.ipsec and link.a_address is not None:
+                steps.add(Section.HARDWARE, "IPsec", IpsecPacketOffload(link.nic.interface))
                 encrypted.append(_encrypted_port(profile, link))
         if spec.storage.nvme_of and not spec.storage.snap:
             _add_initiator(steps, plan, profile, node)

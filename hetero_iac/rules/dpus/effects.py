@@ -8,6 +8,7 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.dpus import DpuMode
 from hetero_iac.spec.dpus.network import DEFAULT_FLOW_LIMIT
 from hetero_iac.spec.fabric import Transport
 
@@ -34,6 +35,23 @@ def traffic_stays_unencrypted(plan: Plan, topology: Topology) -> Iterator[Findin
         }:
             message = "SNAP sends in the clear, which targets with this profile refuse"
             yield Finding(origin, message, "give the targets a profile of their own")
+
+
+@rule(Severity.WARNING)
+def ipsec_behind_a_dpu(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """IPsec is offloaded from the host's own port, while the card's Arm cores run its switch.
+
+    NVIDIA documents packet offload from the host for a card in `nic` mode. In the other modes it
+    sets IPsec up on the Arm side. If the host's port cannot offload, the apply fails, and the
+    profile's hosts cannot talk until `ipsec` is removed.
+    """
+    for profile in plan.profiles.values():
+        if profile.spec.security.ipsec and profile.mode is not DpuMode.NIC:
+            yield Finding(
+                (*profile.origin, "security", "ipsec"),
+                f"in `{profile.mode}` mode, the host's port may not be able to offload IPsec",
+                "use `mode: nic`, or try it on two idle hosts first",
+            )
 
 
 @rule(Severity.WARNING)
