@@ -16,8 +16,7 @@ OPTIONS = {
     "spdk_rpc.py bdev_nvme_get_controllers": "",
     "spdk_rpc.py bdev_get_bdevs": "",
     "snap_rpc.py nvme_subsystem_list": "",
-    "snap_rpc.py nvme_namespace_list": "",
-    "snap_rpc.py nvme_controller_list": "",
+    "snap_rpc.py spdk_bdev_create": "name",
     "snap_rpc.py nvme_subsystem_create": "--nqn",
     "snap_rpc.py nvme_subsystem_destroy": "--nqn --force",
     "snap_rpc.py nvme_namespace_create": "--nqn -b -n --uuid",
@@ -28,8 +27,16 @@ OPTIONS = {
 }
 
 
-def started():
-    return {"paths": [], "policy": {}, "subsystem": [], "namespace": [], "controller": []}
+def started(*, knows_spdks_device=True):
+    """Published scripts differ on whether SNAP must be told of SPDK's block device."""
+    return {
+        "knows_spdks_device": knows_spdks_device,
+        "paths": [],
+        "policy": {},
+        "subsystem": [],
+        "namespace": [],
+        "controller": [],
+    }
 
 
 def need(condition):
@@ -70,8 +77,12 @@ def snap(state, call, given):
         state[k] for k in ("subsystem", "namespace", "controller")
     )
     match call.split("_", 2)[1:]:
-        case [kind, "list"]:
-            return state[kind]
+        case ["subsystem", "list"]:
+            parts = {"controllers": controllers, "namespaces": namespaces}
+            return [subsystem | parts for subsystem in subsystems]
+        case ["bdev", "create"]:
+            need(state["paths"] and not state["knows_spdks_device"])
+            state["knows_spdks_device"] = True
         case ["subsystem", "create"]:
             need(not subsystems)
             subsystems.append({"nqn": given.nqn})
@@ -79,7 +90,7 @@ def snap(state, call, given):
             need(subsystems and not controllers and (given.force or not namespaces))
             state.update(subsystem=[], namespace=[])
         case ["namespace", "create"]:
-            need(subsystems and state["paths"] and not namespaces)
+            need(subsystems and state["paths"] and state["knows_spdks_device"] and not namespaces)
             namespaces.append({"nsid": int(given.n), "bdev": given.b, "uuid": given.uuid})
         case ["controller", "create"]:
             need(subsystems and not controllers)

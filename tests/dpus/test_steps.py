@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.dpus import snap_rpc
 from tests.dpus.machines import Server
 from tests.support.specs import NQN, STORED
 from tests.support.workspace import edited
@@ -150,3 +151,15 @@ def test_a_port_that_cannot_offload_ipsec_fails_the_apply(server):
     runs = [server.on_device(server.host, spec, "hardware", secrets=keys) for _ in range(2)]
     assert [len(matching(done, "ip xfrm state add")) for done in runs] == [2, 0]
     assert "association" not in server.state
+
+
+@pytest.mark.parametrize("by_itself", [True, False])
+@pytest.mark.parametrize("stops_at", ["attach_ns", "resume"])
+def test_snaps_disk_is_finished_by_the_next_run_on_any_release(server, by_itself, stops_at):
+    spec = edited(STORED, {f"{NVME}.initiator": "snap"})
+    server.state |= {"snap": snap_rpc.started(knows_spdks_device=by_itself), "failing": stops_at}
+    assert server.on_device(server.arm, spec, "storage").failed
+    server.state["failing"] = None
+    assert not server.on_device(server.arm, spec, "storage").failed
+    (controller,) = server.state["snap"]["controller"]
+    assert (controller["state"], len(controller["namespaces"])) == ("STARTED", 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,11 @@ def _snap(device: Device, *words: object) -> str:
 
 
 def _spdk_entry(device: Device, call: str, name: str) -> dict[str, Any]:
-    return next((entry for entry in json.loads(_spdk(device, call)) if entry["name"] == name), {})
+    return _entry(json.loads(_spdk(device, call)), "name", name)
+
+
+def _entry(entries: list[dict[str, Any]] | None, key: str, value: str) -> dict[str, Any]:
+    return next((entry for entry in entries or () if entry.get(key) == value), {})
 
 
 @dataclass
@@ -84,26 +89,41 @@ class SnapDisk(Step):
     uuid: str
 
     def read(self, device: Device) -> State:
-        names = {"subsystem": _HOST_NQN, "namespace": _BLOCK_DEVICE, "controller": _HOST_CONTROLLER}
+        subsystem = _entry(json.loads(_snap(device, "nvme_subsystem_list")), "nqn", _HOST_NQN)
+        controller = _entry(subsystem.get("controllers"), "ctrl_id", _HOST_CONTROLLER)
         return {
-            f"the {kind} exists": f'"{name}"' in _snap(device, f"nvme_{kind}_list")
-            for kind, name in names.items()
+            "the subsystem exists": bool(subsystem),
+            "the namespace exists": bool(
+                _entry(subsystem.get("namespaces"), "bdev", _BLOCK_DEVICE)
+            ),
+            "the namespace is attached": bool(controller.get("namespaces")),
+            "the controller": controller.get("state"),
         }
 
     def wanted(self, device: Device) -> State:
-        return {f"the {kind} exists": True for kind in ("subsystem", "namespace", "controller")}
+        return {
+            "the subsystem exists": True,
+            "the namespace exists": True,
+            "the namespace is attached": True,
+            "the controller": "STARTED",
+        }
 
     def apply(self, device: Device) -> None:
         present, nqn = self.read(device), ("--nqn", _HOST_NQN)
         if not present["the subsystem exists"]:
             _snap(device, "nvme_subsystem_create", *nqn)
         if not present["the namespace exists"]:
+            # Some releases must be told of SPDK's device, and others find it and refuse this.
+            with suppress(DeviceError):
+                _snap(device, "spdk_bdev_create", _BLOCK_DEVICE)
             namespace = ("-b", _BLOCK_DEVICE, "-n", 1, "--uuid", self.uuid)
             _snap(device, "nvme_namespace_create", *nqn, *namespace)
-        if not present["the controller exists"]:
+        if not present["the controller"]:
             controller = ("--ctrl", _HOST_CONTROLLER, "--pf_id", 0, "--suspended")
             _snap(device, "nvme_controller_create", *nqn, *controller)
+        if not present["the namespace is attached"]:
             _snap(device, "nvme_controller_attach_ns", "-c", _HOST_CONTROLLER, "-n", 1)
+        if present["the controller"] != "STARTED":
             _snap(device, "nvme_controller_resume", "-c", _HOST_CONTROLLER)
 
     def undo(self, device: Device) -> None:
