@@ -107,7 +107,7 @@ class FirmwareSettings(CardStep):
                 self.needs_power_cycle(device, f"runs with {key}={found[key][0]}, not {value}")
 
     def _is_fixed_link_type(self, device: Device, key: str, value: str) -> bool:
-        """A port that has only one link type has no key for it, and is fine if it is of that kind."""
+        """A port with only one link type has no key for it, and just has to be of that kind."""
         if not (port := re.fullmatch(r"LINK_TYPE_P(\d)", key)):
             return False
         function = device.path(f"{PCI_DEVICES}/{self.address(device)[:-1]}{int(port[1]) - 1}")

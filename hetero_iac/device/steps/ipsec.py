@@ -59,7 +59,7 @@ class IpsecPacketOffload(Step):
         ):
             kernel = device.read("/proc/sys/kernel/osrelease").strip()
             raise DeviceError(
-                f"the port takes no IPsec association with packet offload ({added.errors.strip()}), "
+                f"the port does not offload an IPsec association ({added.errors.strip()}), "
                 "so its traffic to the profile's other hosts is dropped. That needs a card with "
                 f"crypto, and Linux 6.6 or later with its iproute2; this host runs {kernel}"
             )
