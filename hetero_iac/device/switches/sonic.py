@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import json
+import shlex
+from typing import List
 
 from ..commands import temporary_file
 from ..context import Device
 from ..errors import DeviceError
+from ..locking import LOCK_FILE
 from .config_db import Tables, merged, patch
 from .driver import Switch
 
+Command = List[str]
+
 PLATFORMS = "/usr/share/sonic/device"
+CHECKPOINT = "/etc/sonic/checkpoints/{}.cp.json"
 BGP_READS_AT_START = ("bgp_asn", "docker_routing_config_mode", "frr_mgmt_framework_config")
-RESTART_BGP = ("systemctl", "restart", "bgp")
+# systemd gives up on the unit at its fourth start in 20 minutes, unless the count is cleared.
+RESTART_BGP = [["systemctl", "reset-failed", "bgp"], ["systemctl", "restart", "bgp"]]
 
 
 class Driver(Switch):
@@ -21,45 +28,72 @@ class Driver(Switch):
     rollback_seconds = 1800  # SONiC takes many minutes over a large patch
 
     def stage(self, wanted: str, previous: str | None) -> list[str]:
-        self.wanted, running = json.loads(wanted), self.running()
-        check_platform(self.device, running, self.wanted)
-        target = merged(running, json.loads(previous or "{}"), self.wanted)
-        self.operations = list(patch(running, target))
-        before, after = (tables["DEVICE_METADATA"]["localhost"] for tables in (running, target))
-        self.restarts_bgp = any(before.get(key) != after.get(key) for key in BGP_READS_AT_START)
-        return [f"{operation['op']} {operation['path']}" for operation in self.operations]
+        self.wanted, self.previous = json.loads(wanted), json.loads(previous or "{}")
+        self.before = self.running()
+        check_platform(self.device, self.before, self.wanted)
+        self.target = merged(self.before, self.previous, self.wanted)
+        return [f"{edit['op']} {edit['path']}" for edit in patch(self.before, self.target)]
 
     def discard(self) -> None:
         """The draft is only in memory."""
 
     def apply(self, seconds: int) -> None:
         self.device.run("config", "checkpoint", self.session)
-        undo = f"config rollback {self.session}"
-        undo += f" && {' '.join(RESTART_BGP)}" if self.restarts_bgp else ""
-        timer = (f"--unit={self.session}", f"--on-active={seconds}", "--service-type=oneshot")
-        self.device.run("systemd-run", *timer, "/bin/sh", "-c", undo)
-        with temporary_file(json.dumps(self.operations, ensure_ascii=False), ".json") as path:
-            self.device.run("config", "apply-patch", path)
-        if self.restarts_bgp:
-            self.device.run(*RESTART_BGP)
+        self._start_timer(seconds)
+        self._patch(self.before, self.target)
+        self._run_all(bgp_restart(self.before, self.target))
         running = self.running()
         if missing := next(patch(running, merged(running, {}, self.wanted)), None):
-            raise DeviceError(f"after the patch, config_db differs at {missing['path']}")
+            raise DeviceError(f"after the push, config_db differs at {missing['path']}")
 
     def roll_back(self) -> None:
-        self.device.run("systemctl", "start", f"{self.session}.service")
-        self.confirm()
+        if saved := self.device.read_if_present(CHECKPOINT.format(self.session)):
+            before, present = filled(json.loads(saved)), self.running()
+            if present != before:
+                self._run_all(self._way_back(present, before))
+            # There is no timer after a reboot, or if the push failed before it.
+            self.device.attempt("systemctl", "stop", f"{self.session}.timer")
+            self._delete_checkpoints()
 
     def confirm(self) -> None:
         self.device.run("systemctl", "stop", f"{self.session}.timer")
+        self._delete_checkpoints()
+
+    def _delete_checkpoints(self) -> None:
         self.device.run("config", "delete-checkpoint", self.session)
 
     def save(self) -> None:
         self.device.run("config", "save", "-y")
 
     def running(self) -> Tables:
-        tables = self.device.run_json("sonic-cfggen", "-d", "--print-data")
-        return {name: rows for name, rows in tables.items() if rows}
+        return filled(self.device.run_json("sonic-cfggen", "-d", "--print-data"))
+
+    def _start_timer(self, seconds: int) -> None:
+        """The timer waits for our lock, since SONiC would let it undo a patch that still runs."""
+        undo = " && ".join(map(shlex.join, self._way_back(self.target, self.before)))
+        timer = (f"--unit={self.session}", f"--on-active={seconds}", "--service-type=oneshot")
+        self.device.run("systemd-run", *timer, "flock", LOCK_FILE, "/bin/sh", "-c", undo)
+
+    def _way_back(self, present: Tables, before: Tables) -> list[Command]:
+        return [["config", "rollback", self.session], *bgp_restart(present, before)]
+
+    def _patch(self, old: Tables, new: Tables) -> None:
+        with temporary_file(json.dumps(list(patch(old, new)), ensure_ascii=False), ".json") as path:
+            self.device.run("config", "apply-patch", path)
+
+    def _run_all(self, commands: list[Command]) -> None:
+        for command in commands:
+            self.device.run(*command)
+
+
+def filled(tables: Tables) -> Tables:
+    return {name: rows for name, rows in tables.items() if rows}
+
+
+def bgp_restart(old: Tables, new: Tables) -> list[Command]:
+    before, after = (tables["DEVICE_METADATA"]["localhost"] for tables in (old, new))
+    changed = any(before.get(key) != after.get(key) for key in BGP_READS_AT_START)
+    return RESTART_BGP if changed else []
 
 
 def check_platform(device: Device, running: Tables, wanted: Tables) -> None:

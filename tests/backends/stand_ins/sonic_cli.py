@@ -1,3 +1,5 @@
+"""SONiC's commands, with the rules that sonic-utilities and sonic-buildimage put on them."""
+
 import copy
 import json
 import sys
@@ -6,6 +8,7 @@ from pathlib import Path
 from tests.backends.stand_ins import iproute2
 
 PROGRAMS = ("config", "ip", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
+BGP_START_LIMIT = 3  # in sonic-buildimage's files/build_templates/per_namespace/bgp.service.j2
 
 
 def run(state, root, *words):
@@ -15,27 +18,31 @@ def run(state, root, *words):
             return json.dumps(running)
         case ["config", "checkpoint", name]:
             state.setdefault("checkpoints", {})[name] = running
+            checkpoint(root, name).parent.mkdir(parents=True, exist_ok=True)
+            checkpoint(root, name).write_text(json.dumps(running))
         case ["config", "delete-checkpoint", name]:
             del state["checkpoints"][name]
-        case ["config", "rollback", name]:
-            state["running"] = state["checkpoints"][name]
+            checkpoint(root, name).unlink()
+        case ["config", "rollback", name] if name in state["checkpoints"]:
+            update(state, state["checkpoints"][name])
         case ["config", "apply-patch", path]:
             assert "timer" in state
             if state["rejects"] in Path(path).read_text():
                 sys.exit("Failed to apply patch: Data Loading Failed")
-            state["running"] = patched(running, json.loads(Path(path).read_text()))
+            update(state, patched(running, json.loads(Path(path).read_text())))
         case ["config", "save", "-y"]:
             state["startup"] = running
-        case ["systemd-run", unit, _, _, "/bin/sh", "-c", script]:
+        case ["systemd-run", unit, _, "--service-type=oneshot", *command]:
             assert "timer" not in state
-            state["timer"] = [unit.removeprefix("--unit="), script]
-        case ["systemctl", "start", unit] if unit == f"{state['timer'][0]}.service":
-            for command in state["timer"][1].split("&&"):
-                run(state, root, *command.split())
-        case ["systemctl", "stop", unit] if unit == f"{state['timer'][0]}.timer":
+            state["timer"] = [unit.removeprefix("--unit="), command]
+        case ["systemctl", "stop", unit] if unit == f"{state.get('timer', [''])[0]}.timer":
             del state["timer"]
+        case ["systemctl", "reset-failed", "bgp"]:
+            state["bgp_starts"] = 0
         case ["systemctl", "restart", "bgp"]:
-            pass
+            state["bgp_starts"] = state.get("bgp_starts", 1) + 1
+            if state["bgp_starts"] > BGP_START_LIMIT:
+                sys.exit("Job for bgp.service failed: start of the service was attempted too often")
         case ["ip", "-json", "-4", "address", "show"]:
             return iproute2.addresses(key.split("|") for key in running["INTERFACE"] if "|" in key)
         case ["vtysh", "-c", _]:
@@ -43,6 +50,16 @@ def run(state, root, *words):
         case _:
             sys.exit("unknown command")
     return None
+
+
+def checkpoint(root, name):
+    """As generic_config_updater/generic_updater.py names it."""
+    return root / f"etc/sonic/checkpoints/{name}.cp.json"
+
+
+def update(state, target):
+    """What `config apply-patch` and `config rollback` share."""
+    state["running"] = target
 
 
 def patched(tables, operations):
