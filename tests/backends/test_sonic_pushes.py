@@ -47,3 +47,32 @@ def test_the_timer_takes_our_lock_and_undoes_an_unconfirmed_push(switch):
     assert switch.state["running"] != before
     let_the_timer_run_out(switch)
     assert (switch.state["running"], switch.state["calls"][-1]) == (before, "systemctl restart bgp")
+
+
+def test_a_lossy_switch_becomes_lossless(tmp_path):
+    switch = factory_switch(tmp_path, "sonic")
+    succeeded(switch.apply(fabric("sonic", {"transport": "ethernet"})))
+    assert "PFC_WD" not in switch.state["running"]
+    run = succeeded(switch.apply(fabric("sonic"), approve=["interrupt:net"]))
+    assert "pfcwd interval 100" in run.calls
+    assert {"GLOBAL", "Ethernet0"} <= switch.state["startup"]["PFC_WD"].keys()
+
+
+@pytest.mark.parametrize("ending", ["confirmed", "rolled back", "timer"])
+def test_a_cable_moves_to_another_port(tmp_path, ending):
+    switch, group = factory_switch(tmp_path, "sonic"), NUMBERED | {"nodes_per_group": 4}
+    for hosts in ("gpu[1-4]", "gpu1"):  # this leaves two cages split
+        succeeded(switch.apply(fabric("sonic", group, hosts)))
+    before, moved = switch.state["running"], group | {"leaf.reserved_ports": ["Ethernet0"]}
+    if ending == "rolled back":
+        moved["leaf.extra"] = note("sonic", "HARMFUL")
+    switch.state["failing"] = "systemctl stop" if ending == "timer" else None
+    run = switch.apply(fabric("sonic", moved, "gpu1"))
+    assert sum(call.startswith("config apply-patch") for call in run.calls) == 2
+    if ending == "timer":
+        let_the_timer_run_out(switch)
+    else:
+        assert (run.failed, switch.state["checkpoints"]) == (ending != "confirmed", {})
+    watched = switch.state["running"]["PFC_WD"].keys() & {"Ethernet0", "Ethernet8"}
+    assert watched == {"Ethernet8" if ending == "confirmed" else "Ethernet0"}
+    assert (switch.state["running"] == before) == (ending != "confirmed")

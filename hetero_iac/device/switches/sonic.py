@@ -38,9 +38,15 @@ class Driver(Switch):
         """The draft is only in memory."""
 
     def apply(self, seconds: int) -> None:
+        self._create_watchdog_table()
         self.device.run("config", "checkpoint", self.session)
         self._start_timer(seconds)
-        self._patch(self.before, self.target)
+        present = self.before
+        if halfway := without_moved_watchdogs(self.before, self.target):
+            self._patch(self.before, halfway)
+            self.device.run("config", "checkpoint", self._halfway)
+            present = halfway
+        self._patch(present, self.target)
         self._run_all(bgp_restart(self.before, self.target))
         running = self.running()
         if missing := next(patch(running, merged(running, {}, self.wanted)), None):
@@ -59,9 +65,6 @@ class Driver(Switch):
         self.device.run("systemctl", "stop", f"{self.session}.timer")
         self._delete_checkpoints()
 
-    def _delete_checkpoints(self) -> None:
-        self.device.run("config", "delete-checkpoint", self.session)
-
     def save(self) -> None:
         self.device.run("config", "save", "-y")
 
@@ -75,7 +78,26 @@ class Driver(Switch):
         self.device.run("systemd-run", *timer, "flock", LOCK_FILE, "/bin/sh", "-c", undo)
 
     def _way_back(self, present: Tables, before: Tables) -> list[Command]:
-        return [["config", "rollback", self.session], *bgp_restart(present, before)]
+        first = [self._halfway] if without_moved_watchdogs(present, before) else []
+        rollbacks = (["config", "rollback", name] for name in (*first, self.session))
+        return [*rollbacks, *bgp_restart(present, before)]
+
+    @property
+    def _halfway(self) -> str:
+        """The name of the checkpoint between two patches."""
+        return f"{self.session}-halfway"
+
+    def _delete_checkpoints(self) -> None:
+        for name in (self._halfway, self.session):
+            if self.device.path(CHECKPOINT.format(name)).exists():
+                self.device.run("config", "delete-checkpoint", name)
+
+    def _create_watchdog_table(self) -> None:
+        """No patch may add or remove the row GLOBAL, so it comes before the checkpoint."""
+        row = self.target.get("PFC_WD", {}).get("GLOBAL")
+        if row and "GLOBAL" not in self.before.get("PFC_WD", {}):
+            self.device.run("pfcwd", "interval", row["POLL_INTERVAL"])
+            self.before = self.running()
 
     def _patch(self, old: Tables, new: Tables) -> None:
         with temporary_file(json.dumps(list(patch(old, new)), ensure_ascii=False), ".json") as path:
@@ -88,6 +110,17 @@ class Driver(Switch):
 
 def filled(tables: Tables) -> Tables:
     return {name: rows for name, rows in tables.items() if rows}
+
+
+def without_moved_watchdogs(old: Tables, new: Tables) -> Tables | None:
+    """The old tables less the watchdog's rows that go, if others come at the same time.
+
+    SONiC would see one row that moves, which it refuses.
+    """
+    before, after = old.get("PFC_WD", {}), new.get("PFC_WD", {})
+    if before.keys() <= after.keys() or after.keys() <= before.keys():
+        return None
+    return {**old, "PFC_WD": {port: row for port, row in before.items() if port in after}}
 
 
 def bgp_restart(old: Tables, new: Tables) -> list[Command]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.backends.stand_ins import iproute2
 
-PROGRAMS = ("config", "ip", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
+PROGRAMS = ("config", "ip", "pfcwd", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
 BGP_START_LIMIT = 3  # in sonic-buildimage's files/build_templates/per_namespace/bgp.service.j2
 
 
@@ -30,6 +30,9 @@ def run(state, root, *words):
             if state["rejects"] in Path(path).read_text():
                 sys.exit("Failed to apply patch: Data Loading Failed")
             update(state, patched(running, json.loads(Path(path).read_text())))
+        case ["pfcwd", "interval", milliseconds]:
+            rows = running.get("PFC_WD", {}) | {"GLOBAL": {"POLL_INTERVAL": milliseconds}}
+            state["running"] = running | {"PFC_WD": rows}
         case ["config", "save", "-y"]:
             state["startup"] = running
         case ["systemd-run", unit, _, "--service-type=oneshot", *command]:
@@ -59,7 +62,20 @@ def checkpoint(root, name):
 
 def update(state, target):
     """What `config apply-patch` and `config rollback` share."""
+    check_watchdog(state["running"].get("PFC_WD", {}), target.get("PFC_WD", {}))
     state["running"] = target
+
+
+def check_watchdog(old, new):
+    """validate_field_operation, in generic_config_updater/gu_common.py, makes its own diff.
+
+    It allows operations on the ports' rows and on fields, and no `move`, which is what jsonpatch
+    makes of a removed row and an equal added one.
+    """
+    added = [row for key, row in new.items() if key not in old]
+    moved = any(row in added for key, row in old.items() if key not in new)
+    if moved or bool(old) != bool(new) or ("GLOBAL" in old) != ("GLOBAL" in new):
+        sys.exit("Failed to apply patch due to: Modification of PFC_WD table is illegal")
 
 
 def patched(tables, operations):
