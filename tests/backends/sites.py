@@ -20,7 +20,7 @@ EOS = {
 }
 
 
-def sonic(buffer_model="dynamic"):
+def sonic(buffer_model="dynamic", cages=(0, 1, 62, 63)):
     """An SN5600 with whole cages, and the buffers that `config qos reload` gives them."""
     ports = {
         f"Ethernet{8 * n}": {
@@ -28,7 +28,7 @@ def sonic(buffer_model="dynamic"):
             "index": str(n + 1),
             "speed": "800000",
         }
-        for n in (0, 1, 62, 63)
+        for n in cages
     }
     queues = {"0-2": "q_lossy_profile", "3-4": "egress_lossless_profile", "5-6": "q_lossy_profile"}
     groups = {"0": "ingress_lossy_profile", "3-4": "NULL"}

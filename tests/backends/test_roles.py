@@ -35,6 +35,7 @@ def factory_switch(folder, os, kind=Device):
     state = {"running": site, "startup": site, "rejects": "NONSENSE", "breaks": "HARMFUL"}
     device = kind(folder, "net-leaf-01", os, **state)
     device.write(CONFIG[os], "the device's own")
+    device.first_approvals = ["interrupt:net"] if os == "sonic" else []
     return device
 
 
@@ -79,7 +80,7 @@ def test_a_switchs_life(tmp_path, os, kind):
 
     assert not succeeded(switch.apply(spec)).changed
 
-    succeeded(switch.apply(fabric(os, NUMBERED, "gpu1")))
+    succeeded(switch.apply(fabric(os, NUMBERED, "gpu1"), approve=["interrupt:net"]))
     config = dump(switch.state["startup"])
     assert not [text for text in ("192.0.2.", "64999", "ours", "gpu2", "7*7") if text in config]
     kept = ("site-clock", "mgmt" if os != "sonic" else "MGMT_PORT", "gpu1")
@@ -132,7 +133,7 @@ def test_drift_is_reported_and_repaired(switch):
     succeeded(switch.apply(spec))
     pushed, switch.state["running"] = switch.state["running"], site
     assert succeeded(switch.apply(spec, check=True)).changed
-    succeeded(switch.apply(spec))
+    succeeded(switch.apply(spec, approve=["interrupt:net"]))
     assert switch.state["running"] == pushed
 
 

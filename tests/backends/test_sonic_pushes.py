@@ -5,7 +5,8 @@ import shlex
 import pytest
 
 from hetero_iac.device.locking import LOCK_FILE
-from tests.backends.fabrics import NUMBERED, fabric
+from tests.backends import sites
+from tests.backends.fabrics import CUSTOM_CLASSES, NUMBERED, fabric
 from tests.backends.test_roles import factory_switch, note, succeeded
 
 OTHER_ASN = {"devices": {"net-leaf-01": {"asn": 65001}}}
@@ -76,3 +77,46 @@ def test_a_cable_moves_to_another_port(tmp_path, ending):
     watched = switch.state["running"]["PFC_WD"].keys() & {"Ethernet0", "Ethernet8"}
     assert watched == {"Ethernet8" if ending == "confirmed" else "Ethernet0"}
     assert (switch.state["running"] == before) == (ending != "confirmed")
+
+
+def test_a_full_leafs_first_push_is_a_reload_that_waits_for_its_approval(tmp_path):
+    switch, factory = factory_switch(tmp_path, "sonic"), sites.sonic(cages=range(64))
+    switch.state["running"], switch.first_approvals = factory, []
+    spec = fabric("sonic", {"nodes_per_group": 64}, "gpu[1-64]")
+    run = switch.apply(spec)
+    assert "only by a reload of all its ports; approve interrupt:net" in run.output
+    assert (run.failed, switch.state["running"]) == (True, factory)
+    run = succeeded(switch.apply(spec, approve=["interrupt:net"]))
+    assert [call.split()[1] for call in run.calls if call.startswith("config")] == [
+        *("checkpoint", "reload", "delete-checkpoint", "save")
+    ]
+    assert len(switch.state["startup"]["PORT"]) == 128
+    assert not succeeded(switch.apply(spec)).changed
+
+    video = {"nodes_per_group": 64, "traffic_classes": CUSTOM_CLASSES}
+    run = switch.apply(fabric("sonic", video, "gpu[1-64]"), approve=["interrupt:net"])
+    assert "config reload" in str(succeeded(run).calls)  # the lanes stay, but the patch is too long
+
+
+@pytest.mark.parametrize("ending", ["rolled back", "timer"])
+def test_a_reload_is_undone_by_a_reload(switch, ending):
+    before, changes = switch.state["running"], NUMBERED | {"speed": "200G", "uplink_speed": "400G"}
+    changes["leaf.extra"] = note("sonic", "HARMFUL" if ending == "rolled back" else "fine")
+    switch.state["failing"] = "systemctl stop" if ending == "timer" else None
+    run = switch.apply(fabric("sonic", changes), approve=["interrupt:net"])
+    if ending == "timer":
+        let_the_timer_run_out(switch)
+    assert sum(c.startswith("config reload") for c in run.calls + switch.state["calls"]) == 2
+    assert (run.failed, switch.state["running"]) == (True, before)
+
+
+def test_no_port_in_use_is_shut_without_an_approval(switch):
+    classes = {"roce": {"dscp": 26, "priority": 3, "ecn": {"min": "150KB", "max": "3MB"}}}
+    run = succeeded(switch.apply(fabric("sonic", NUMBERED | {"traffic_classes": classes})))
+    assert (run.changed, "is shut" in str(run.calls)) == (True, False)
+    classes["video"] = {"dscp": 34, "priority": 4, "share": "10%"}
+    spec = fabric("sonic", NUMBERED | {"traffic_classes": classes})
+    run = switch.apply(spec)
+    assert "of the ports in use down, such as Ethernet0; approve interrupt:net" in run.output
+    assert "is shut" not in str(run.calls)
+    assert "Ethernet0 is shut" in succeeded(switch.apply(spec, approve=["interrupt:net"])).calls

@@ -11,7 +11,7 @@ from typing import Any
 from ..approvals import Action
 from ..commands import wait_until
 from ..context import Device
-from ..errors import DeviceError
+from ..errors import DeviceError, PendingError
 from ..step import Check, State, Step
 from ..switches import bgp, driver_for
 from ..switches.driver import Switch
@@ -38,12 +38,13 @@ class SwitchConfiguration(Step):
     """A switch's own configuration has ours merged into it, and has been saved.
 
     What the previous push set and this one does not is removed, and all else is left alone. A
-    change that costs a BGP session is undone.
+    change that takes ports down needs an approval, and one that costs a BGP session is undone.
     """
 
     os: str
     file: str
     sessions_file: str
+    fabric: str
 
     def read(self, device: Device) -> State:
         switch = self._switch(device)
@@ -70,6 +71,7 @@ class SwitchConfiguration(Step):
             with suppress(DeviceError):  # after a reboot there is nothing left to undo
                 self._switch(device, record.pending["name"]).roll_back()
         if edits := self._stage(switch, record):
+            self._require_approval(switch, record)
             self._activate(switch, record)
             device.result.changes += edits
             device.result.unconfirmed = True
@@ -108,6 +110,14 @@ class SwitchConfiguration(Step):
         except DeviceError as error:
             switch.discard()
             raise DeviceError(f"nothing was changed: {error}") from None
+
+    def _require_approval(self, switch: Switch, record: PushRecord) -> None:
+        if reason := switch.interruption(self._configuration(switch), record.owned):
+            try:
+                switch.device.approvals.require(reason, Action.INTERRUPT.of(self.fabric))
+            except PendingError:
+                switch.discard()
+                raise
 
     def _activate(self, switch: Switch, record: PushRecord) -> None:
         guard = bgp.Guard(switch, self.sessions_file)

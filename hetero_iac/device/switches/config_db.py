@@ -19,6 +19,12 @@ BUFFER_TABLES = (
 # What goes with a port when its cage is split anew. Any other use of it fails SONiC's own check.
 PORT_TABLES = (*BUFFER_TABLES, "PORT", "DEVICE_NEIGHBOR", "INTERFACE", "PFC_WD", "PORT_QOS_MAP")
 PORT_HARDWARE = ("alias", "index", "lanes", "speed", "subport")
+# A port must be shut while these change, and the updater shuts it unasked. As in
+# RequiredValueIdentifier, of sonic-utilities' patch_sorter.py.
+NEED_PORT_DOWN = (*BUFFER_TABLES, "PORT_QOS_MAP", "QUEUE")
+LINK_SETTINGS = ("autoneg", "fec", "lanes", "speed")
+# The updater recurses once for each step, to Python's limit of 1000, and takes seconds for each.
+MAX_PATCH_STEPS = 400
 
 
 def merged(running: Tables, previous: Tables, wanted: Tables) -> Tables:
@@ -47,6 +53,40 @@ def patch(old: dict[str, Any], new: dict[str, Any], at: str = "") -> Iterator[di
             yield from patch(old[key], new[key], path)
         elif old[key] != new[key]:
             yield {"op": "replace", "path": path, "value": new[key]}
+
+
+def needs_reload(old: Tables, new: Tables) -> bool:
+    """Whether a change is beyond SONiC's updater, in either direction.
+
+    It adds a split port without waiting for the ASIC to drop the one that had its lanes.
+    """
+    before, after = (
+        {port: row.get("lanes") for port, row in tables.get("PORT", {}).items()}
+        for tables in (old, new)
+    )
+    edits = list(patch(old, new))
+    shut = {
+        path[2].partition("|")[0]
+        for path in (edit["path"].split("/") for edit in edits)
+        if path[1] in NEED_PORT_DOWN and path[2:]
+    }
+    # A table that comes or goes whole is one edit, and still a step for each of its rows.
+    rows = sum(len(old.get(name) or new[name]) for name in old.keys() ^ new.keys())
+    return before != after or len(edits) + rows + 2 * len(shut) > MAX_PATCH_STEPS
+
+
+def port_settings(tables: Tables) -> dict[str, dict[str, Any]]:
+    """For each routed port that is up, what cannot change unless it goes down."""
+    settings = {
+        port: {field: row.get(field) for field in LINK_SETTINGS}
+        for port, row in tables.get("PORT", {}).items()
+        if port in tables.get("INTERFACE", {}) and row.get("admin_status") == "up"
+    }
+    for name in NEED_PORT_DOWN:
+        for key, row in tables.get(name, {}).items():
+            if (port := key.partition("|")[0]) in settings:
+                settings[port][f"{name}|{key}"] = row
+    return settings
 
 
 def remove_stale(tables: Tables, previous: Tables, wanted: Tables) -> None:

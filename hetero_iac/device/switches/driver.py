@@ -81,6 +81,17 @@ class Switch(Router, ABC):
     def stage(self, wanted: str, previous: str | None) -> list[str]:
         """Merge into a draft, less what only the previous push had, and list what would change."""
 
+    @classmethod
+    def settings_that_stop_ports(cls, configuration: str) -> dict[str, Any]:
+        """For each port in use, what in our configuration cannot change unless it goes down."""
+        return {}
+
+    def interruption(self, wanted: str, previous: str | None) -> str | None:
+        """How the staged change would stop traffic, if it would."""
+        if previous is None:
+            return None
+        return ports_going_down(*map(self.settings_that_stop_ports, (previous, wanted)))
+
     @abstractmethod
     def discard(self) -> None:
         """Drop the draft."""
@@ -100,6 +111,14 @@ class Switch(Router, ABC):
     @abstractmethod
     def save(self) -> None:
         """Have the running configuration survive a reboot."""
+
+
+def ports_going_down(before: dict[str, Any], after: dict[str, Any]) -> str | None:
+    """A port that only one side has is new, or is meant to go."""
+    ports = [port for port in after if before.get(port, after[port]) != after[port]]
+    if not ports:
+        return None
+    return f"the change takes {len(ports)} of the ports in use down, such as {ports[0]}"
 
 
 def within(part: Any, whole: Any) -> bool:

@@ -1,17 +1,18 @@
-"""Pushing to SONiC: a JSON patch after a checkpoint, to which a systemd timer returns."""
+"""Pushing to SONiC: a patch or a reload after a checkpoint, to which a systemd timer returns."""
 
 from __future__ import annotations
 
 import json
 import shlex
-from typing import List
+from pathlib import Path
+from typing import Any, List
 
 from ..commands import temporary_file
 from ..context import Device
 from ..errors import DeviceError
 from ..locking import LOCK_FILE
-from .config_db import Tables, merged, patch
-from .driver import Switch
+from .config_db import Tables, merged, needs_reload, patch, port_settings
+from .driver import Switch, ports_going_down
 
 Command = List[str]
 
@@ -23,7 +24,7 @@ RESTART_BGP = [["systemctl", "reset-failed", "bgp"], ["systemctl", "restart", "b
 
 
 class Driver(Switch):
-    """Never `config reload`, which stops all traffic."""
+    """A change is a JSON patch if SONiC's updater can take it, and otherwise `config reload`."""
 
     rollback_seconds = 1800  # SONiC takes many minutes over a large patch
 
@@ -32,22 +33,31 @@ class Driver(Switch):
         self.before = self.running()
         check_platform(self.device, self.before, self.wanted)
         self.target = merged(self.before, self.previous, self.wanted)
+        self.reloads = needs_reload(self.before, self.target)
         return [f"{edit['op']} {edit['path']}" for edit in patch(self.before, self.target)]
+
+    @classmethod
+    def settings_that_stop_ports(cls, configuration: str) -> dict[str, Any]:
+        return port_settings(json.loads(configuration))
+
+    def interruption(self, wanted: str, previous: str | None) -> str | None:
+        if self.reloads:
+            return "SONiC takes new lanes, or so large a change, only by a reload of all its ports"
+        return ports_going_down(port_settings(self.before), port_settings(self.target))
 
     def discard(self) -> None:
         """The draft is only in memory."""
 
     def apply(self, seconds: int) -> None:
-        self._create_watchdog_table()
+        if not self.reloads:
+            self._create_watchdog_table()
         self.device.run("config", "checkpoint", self.session)
         self._start_timer(seconds)
-        present = self.before
-        if halfway := without_moved_watchdogs(self.before, self.target):
-            self._patch(self.before, halfway)
-            self.device.run("config", "checkpoint", self._halfway)
-            present = halfway
-        self._patch(present, self.target)
-        self._run_all(bgp_restart(self.before, self.target))
+        if self.reloads:
+            with temporary_file(json.dumps(self.target, ensure_ascii=False), ".json") as path:
+                self.device.run("config", "reload", "-y", path)
+        else:
+            self._patch_to_target()
         running = self.running()
         if missing := next(patch(running, merged(running, {}, self.wanted)), None):
             raise DeviceError(f"after the push, config_db differs at {missing['path']}")
@@ -78,9 +88,15 @@ class Driver(Switch):
         self.device.run("systemd-run", *timer, "flock", LOCK_FILE, "/bin/sh", "-c", undo)
 
     def _way_back(self, present: Tables, before: Tables) -> list[Command]:
+        if needs_reload(before, present):
+            # -f, since the services may have started too recently for SONiC's liking.
+            return [["config", "reload", "-y", "-f", str(self._checkpoint(self.session))]]
         first = [self._halfway] if without_moved_watchdogs(present, before) else []
         rollbacks = (["config", "rollback", name] for name in (*first, self.session))
         return [*rollbacks, *bgp_restart(present, before)]
+
+    def _checkpoint(self, name: str) -> Path:
+        return self.device.path(CHECKPOINT.format(name))
 
     @property
     def _halfway(self) -> str:
@@ -89,7 +105,7 @@ class Driver(Switch):
 
     def _delete_checkpoints(self) -> None:
         for name in (self._halfway, self.session):
-            if self.device.path(CHECKPOINT.format(name)).exists():
+            if self._checkpoint(name).exists():
                 self.device.run("config", "delete-checkpoint", name)
 
     def _create_watchdog_table(self) -> None:
@@ -97,7 +113,16 @@ class Driver(Switch):
         row = self.target.get("PFC_WD", {}).get("GLOBAL")
         if row and "GLOBAL" not in self.before.get("PFC_WD", {}):
             self.device.run("pfcwd", "interval", row["POLL_INTERVAL"])
-            self.before = self.running()
+            self.before = {**self.before, "PFC_WD": self.running()["PFC_WD"]}
+
+    def _patch_to_target(self) -> None:
+        present = self.before
+        if halfway := without_moved_watchdogs(self.before, self.target):
+            self._patch(self.before, halfway)
+            self.device.run("config", "checkpoint", self._halfway)
+            present = halfway
+        self._patch(present, self.target)
+        self._run_all(bgp_restart(self.before, self.target))
 
     def _patch(self, old: Tables, new: Tables) -> None:
         with temporary_file(json.dumps(list(patch(old, new)), ensure_ascii=False), ".json") as path:

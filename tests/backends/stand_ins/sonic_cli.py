@@ -2,12 +2,16 @@
 
 import copy
 import json
+import re
 import sys
 from pathlib import Path
 
 from tests.backends.stand_ins import iproute2
 
 PROGRAMS = ("config", "ip", "pfcwd", "sonic-cfggen", "systemctl", "systemd-run", "vtysh")
+RECURSION_LIMIT = 1000
+# From RequiredValueIdentifier, in generic_config_updater/patch_sorter.py.
+NEEDS_PORT_DOWN = re.compile("BUFFER_(PG|PORT_|QUEUE)|PORT_QOS_MAP|QUEUE")
 BGP_START_LIMIT = 3  # in sonic-buildimage's files/build_templates/per_namespace/bgp.service.j2
 
 
@@ -30,6 +34,11 @@ def run(state, root, *words):
             if state["rejects"] in Path(path).read_text():
                 sys.exit("Failed to apply patch: Data Loading Failed")
             update(state, patched(running, json.loads(Path(path).read_text())))
+        case ["config", "reload", "-y", *options, path] if options in ([], ["-f"]):
+            assert "timer" in state or options
+            if state["rejects"] in Path(path).read_text():  # it validates before it stops anything
+                sys.exit(f"{path} fails YANG validation!")
+            state.update(running=json.loads(Path(path).read_text()), bgp_starts=1)
         case ["pfcwd", "interval", milliseconds]:
             rows = running.get("PFC_WD", {}) | {"GLOBAL": {"POLL_INTERVAL": milliseconds}}
             state["running"] = running | {"PFC_WD": rows}
@@ -63,7 +72,27 @@ def checkpoint(root, name):
 def update(state, target):
     """What `config apply-patch` and `config rollback` share."""
     check_watchdog(state["running"].get("PFC_WD", {}), target.get("PFC_WD", {}))
+    steps, shut = sorted_steps(state["running"], target)
+    if steps >= RECURSION_LIMIT:
+        sys.exit("RecursionError: maximum recursion depth exceeded")
+    state["calls"] += [f"{port} is shut" for port in sorted(shut)]
     state["running"] = target
+
+
+def sorted_steps(old, new):
+    """About how many steps patch_sorter.py takes, and the ports that it shuts on its way.
+
+    Its DfsSorter calls itself for each step. Measured with it, a split cage takes 64.
+    """
+    rows = [
+        (table, key)
+        for table in old.keys() | new.keys()
+        for key in old.get(table, {}).keys() | new.get(table, {}).keys()
+        if old.get(table, {}).get(key) != new.get(table, {}).get(key)
+    ]
+    up = {port for port, row in old["PORT"].items() if row.get("admin_status") == "up"}
+    shut = up & {key.partition("|")[0] for table, key in rows if NEEDS_PORT_DOWN.match(table)}
+    return len(rows) + 2 * len(shut) + 32 * len(old["PORT"].keys() ^ new["PORT"].keys()), shut
 
 
 def check_watchdog(old, new):

@@ -38,7 +38,7 @@ def merged_by_driver(
     if flash_folder:
         steps.delivery.program_folder = f"/{rendered.own_folder}"
     push = SwitchConfiguration(
-        intent.switch.os.module, kept_at, add_routing_checks(rendered, intent)
+        intent.switch.os.module, kept_at, add_routing_checks(rendered, intent), intent.switch.fabric
     )
     steps.add(Section.CONFIGURATION, "Merge our configuration into the switch's", push)
     return rendered
