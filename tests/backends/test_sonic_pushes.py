@@ -120,3 +120,16 @@ def test_no_port_in_use_is_shut_without_an_approval(switch):
     assert "of the ports in use down, such as Ethernet0; approve interrupt:net" in run.output
     assert "is shut" not in str(run.calls)
     assert "Ethernet0 is shut" in succeeded(switch.apply(spec, approve=["interrupt:net"])).calls
+
+
+@pytest.mark.parametrize("is_faster", [True, False])
+def test_the_traditional_buffer_manager_may_remove_a_row_before_we_do(tmp_path, is_faster):
+    switch = factory_switch(tmp_path, "sonic")
+    switch.state["running"] = sites.sonic("traditional")
+    succeeded(switch.apply(fabric("sonic")))
+    switch.state["running"]["BUFFER_PG"]["Ethernet0|3-4"] = {"profile": "pg_lossless_profile"}
+    switch.state["buffer_manager_is_faster"] = is_faster
+    spec = fabric("sonic", {"traffic_classes": CUSTOM_CLASSES})
+    succeeded(switch.apply(spec, approve=["interrupt:net"]))
+    assert switch.state["startup"]["PORT_QOS_MAP"]["Ethernet0"]["pfc_enable"] == "1"
+    assert "Ethernet0|3-4" not in switch.state["startup"]["BUFFER_PG"]

@@ -121,7 +121,17 @@ class Driver(Switch):
             self._patch(self.before, halfway)
             self.device.run("config", "checkpoint", self._halfway)
             present = halfway
-        self._patch(present, self.target)
+        try:
+            self._patch(present, self.target)
+        except DeviceError:
+            # In the traditional buffer model, the buffer manager changes a shut port's rows by
+            # itself. The updater then stumbles over them, and the rest of the patch is still due.
+            stopped_at = self.running()
+            is_dynamic = stopped_at["DEVICE_METADATA"]["localhost"].get("buffer_model") == "dynamic"
+            if is_dynamic or stopped_at == present:
+                raise
+            if (rest := merged(stopped_at, self.previous, self.wanted)) != stopped_at:
+                self._patch(stopped_at, rest)
         self._run_all(bgp_restart(self.before, self.target))
 
     def _patch(self, old: Tables, new: Tables) -> None:

@@ -76,6 +76,11 @@ def update(state, target):
     if steps >= RECURSION_LIMIT:
         sys.exit("RecursionError: maximum recursion depth exceeded")
     state["calls"] += [f"{port} is shut" for port in sorted(shut)]
+    if state.pop("buffer_manager_is_faster", False):
+        # sonic-swss' cfgmgr/buffermgr.cpp drops a shut port's lossless row, on NVIDIA's switches.
+        rows = {key: row for key, row in state["running"]["BUFFER_PG"].items() if key[-3:] != "3-4"}
+        state["running"] = state["running"] | {"BUFFER_PG": rows}
+        sys.exit("After applying patch to config, there are still some parts not updated")
     state["running"] = target
 
 
