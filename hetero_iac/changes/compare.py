@@ -109,7 +109,10 @@ def _change(
     """`build` is the new plan's, and `updated` has the devices that get different files."""
     if not old:
         assert new
-        return Change(Action.ADDED, new, new.addition, files=_files(None, new))
+        files, effect = _files(None, new), new.addition
+        if new.kind is Kind.SWITCH and any(build.effect_of_file(*f).interrupts for f in files):
+            effect = effect._replace(interrupts=True)
+        return Change(Action.ADDED, new, effect, files=files)
     if not new:
         # A device that is removed keeps its files.
         files = () if old.kind in DEVICES else _files(old, None)
@@ -129,7 +132,7 @@ def _change(
         effects += (
             build.effect_of_file(*file) for file in _files(None, new)
         )  # it starts from nothing
-    effect = worst(effects)
+    effect = worst(effects)._replace(interrupts=any(effect.interrupts for effect in effects))
     felt = effect.impact.rank > Impact.HITLESS.rank or (differences and effect != NOTHING)
     warnings = tuple(text for key, text in new.warnings.items() if key in by_key)
     felt_at = new.felt_at if felt else ()

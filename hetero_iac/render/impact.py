@@ -34,6 +34,8 @@ class Effect(NamedTuple):
     why: str | None = None
     by_files: bool = True
     """True if it comes about only through the build's files, and so not where none changes."""
+    interrupts: bool = False
+    """True if a switch makes this change only with the approval interrupt:FABRIC."""
 
 
 NOTHING = Effect(Impact.NONE)

@@ -195,3 +195,15 @@ def test_a_secret_in_extra_reaches_the_switch_and_no_output(tmp_path, os):
     holders = [file for file in switch.root.rglob("hetero-iac/*") if file.is_file()]
     modes = {file.stat().st_mode & 0o777 for file in holders if "swordfish" in file.read_text()}
     assert modes == {0o600}
+
+
+def test_a_change_that_retrains_links_waits_for_its_approval(switch):
+    os = switch.cli
+    succeeded(switch.apply(fabric(os)))
+    before, retrained = switch.state["running"], fabric(os, {"fec": "off"})
+    run = switch.apply(retrained)
+    assert re.search("of the ports in use down, such as .*; approve interrupt:net", run.output)
+    assert (run.failed, switch.state["running"]) == (True, before)
+    assert not any(map(switch.state.get, ("timer", "pending", "sessions", "checkpoints")))
+    succeeded(switch.apply(retrained, approve=["interrupt:net"]))
+    assert switch.state["startup"] != before

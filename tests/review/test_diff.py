@@ -14,6 +14,7 @@ from hetero_iac.review.diff.groups import make_diff
 from hetero_iac.review.diff.markdown import as_markdown
 from hetero_iac.review.diff.text import as_text
 from hetero_iac.values.names import expand_names
+from tests.backends.fabrics import fabric as vendor_fabric
 from tests.support.specs import LAB, NVL, PIPELINE, boards, desktops, fabric
 from tests.support.workspace import edited, example
 
@@ -426,3 +427,18 @@ def test_sonic_drops_its_session_with_a_renamed_neighbour(diff):
     spec = fabric(2, leaf__os="sonic")
     edit = {"fabrics.f.spine.names": "top", "devices.top.renamed_from": "f-spine-01"}
     assert worst(diff(spec, edited(spec, edit)))["why"].startswith("SONiC removes a BGP neighbour")
+
+
+@pytest.mark.parametrize("os", ["cumulus", "eos", "sonic"])
+@pytest.mark.parametrize(("edit", "approvals"), [({"fec": "off"}, ["interrupt:net"]), ({}, [])])
+def test_a_change_that_takes_ports_down_names_its_approval(diff, os, edit, approvals):
+    found = diff(vendor_fabric(os), vendor_fabric(os, edit, "gpu[1-4]"))
+    assert as_document(found, lines=False)["approvals"] == approvals
+
+
+@pytest.mark.parametrize(("os", "approvals"), [("eos", []), ("sonic", ["interrupt:net"])])
+@pytest.mark.parametrize("group", [4, 2])
+def test_a_new_split_or_a_new_switch_reloads_sonic(diff, os, approvals, group):
+    edit = {"nodes_per_group": group}
+    found = diff(vendor_fabric(os, edit, "gpu[1-2]"), vendor_fabric(os, edit, "gpu[1-3]"))
+    assert as_document(found, lines=False)["approvals"] == approvals

@@ -12,6 +12,7 @@ from .driver import Switch, within
 
 PORTS = re.compile(r"(\w+,)*swp\d[\w,-]*|\d\d?([,-]\d\d?)*")
 SPAN = re.compile(r"(\d+)-(\d+)")
+LINK_SETTINGS = ("auto-negotiate", "breakout", "fec", "lanes", "speed")
 NEIGHBOURS = ("vrf", "default", "router", "bgp", "neighbor")
 
 
@@ -37,6 +38,16 @@ class Driver(Switch):
         if diff.status and not changes:
             raise DeviceError(f"nv config diff: {(diff.errors or diff.output).strip()}")
         return changes
+
+    @classmethod
+    def settings_that_stop_ports(cls, configuration: str) -> dict[str, Any]:
+        tree = json.loads(configuration)
+        whole_switch = tree["router"].get("adaptive-routing")  # a change restarts switchd
+        return {
+            name: [whole_switch, *map(port["link"].get, LINK_SETTINGS)]
+            for name, port in tree["interface"].items()
+            if "speed" in port.get("link", {})
+        }
 
     def discard(self) -> None:
         self.device.attempt("nv", "config", "detach")

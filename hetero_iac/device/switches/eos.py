@@ -17,6 +17,7 @@ NEIGHBOUR = re.compile(
 )
 # Lines that are undone without their values.
 HEAD = re.compile(r"banner \w+|description|qos map .*(?= to )")
+LINK_SETTING = re.compile(r"speed |(no )?error-correction encoding")
 PORT_STATES = {"connected": "up", "disabled": "disabled"}
 
 
@@ -69,6 +70,15 @@ class Driver(Switch):
         self.execute(f"configure session {self.session}", *stale, *additions(tree), "end")
         diff = self.show(f"session-config named {self.session} diffs")
         return re.findall(r"(?m)^(?!\+\+\+|---)[+-].*", diff)
+
+    @classmethod
+    def settings_that_stop_ports(cls, configuration: str) -> dict[str, Any]:
+        return {
+            heading.split()[1]: sorted(filter(LINK_SETTING.match, body))
+            for heading, body in parsed(configuration).items()
+            # A port that is only there to leave lanes to the next has no description.
+            if heading.startswith("interface ") and any(x.startswith("description") for x in body)
+        }
 
     def discard(self) -> None:
         self.device.attempt(*CLI, "-c", f"configure session {self.session} abort")

@@ -61,7 +61,13 @@ def make_diff(versions: Versions) -> Diff:
     for change in compare(versions.old, versions.new):
         alike[_likeness(change)].append(change)
     groups = [Group(changes, audience_of(changes, versions.old)) for changes in alike.values()]
-    approvals = [f"interrupt:{name}" for name in interrupted_fabrics(versions.old, versions.new)]
+    interrupted = {*interrupted_fabrics(versions.old, versions.new)} | {
+        versions.new.switches[change.entity.name].fabric
+        for group in groups
+        for change in group.changes
+        if change.effect.interrupts
+    }
+    approvals = [f"interrupt:{name}" for name in sorted(interrupted)]
     return Diff(sorted(groups, key=_order), versions.reallocates, approvals)
 
 

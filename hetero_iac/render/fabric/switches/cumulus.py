@@ -1,21 +1,25 @@
 """NVIDIA Cumulus Linux, through NVUE."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.steps.system import ServiceConfiguration
+from hetero_iac.device.switches.cumulus import Driver
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.fabric.qos import STANDARD_ECN
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface, RoutingInstance
 from hetero_iac.render.fabric.switches.nvue_extras import read_nvue
 from hetero_iac.render.fabric.switches.serializers import as_nvue
-from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
-from hetero_iac.render.fabric.switches.steps import merged_by_driver
+from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, loaded, tree_with_extras
+from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.formats import digest, fill
+from hetero_iac.render.impact import Effect
 
+_STARTUP = "etc/nvue.d/startup.yaml"
 _OLDEST = 9  # before 5.9, a four-way split of eight lanes gave each port one
 _RENAMED_IN = 15
 _HOSTNAME = re.compile(r"[A-Za-z0-9-]+")
@@ -40,7 +44,8 @@ _NEW = _Spelling({"state": "enabled"}, "enabled", "ipv4")
 
 def render(intent: Intent) -> Rendered:
     cabled = [interface for interface in intent.interfaces if interface.far_port]
-    rendered = merged_by_driver(intent, "etc/nvue.d/startup.yaml", as_nvue(_with_extras(intent)[0]))
+    rendered = merged_by_driver(intent, _STARTUP, as_nvue(_with_extras(intent)[0]))
+    rendered.effects[_STARTUP] = _effect
     topology = fill("topology.dot", switch=intent.switch, cabled=cabled)
     rendered.own["etc/ptm.d/topology.dot"] = topology
     reload = ServiceConfiguration("ptmd.service", digest(topology), reload=True)
@@ -66,6 +71,13 @@ def refusals(intent: Intent) -> Iterator[Refusal]:
 
 def collisions(intent: Intent) -> Iterator[Refusal]:
     return iter(_with_extras(intent)[1])
+
+
+def _effect(old: str | None, new: str) -> Effect:
+    def tree(text: str) -> str:
+        return json.dumps(loaded(text)[0]["set"])
+
+    return effect_on_ports(Driver, old and tree(old), tree(new))
 
 
 def _minor_version(version: str | None) -> int:

@@ -1,18 +1,21 @@
 """Arista EOS, as CLI text."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
+from hetero_iac.device.switches.eos import Driver
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.front_panel import Port
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
-from hetero_iac.render.fabric.switches.steps import merged_by_driver
+from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.formats import fill
 from hetero_iac.spec.fabric import Fec
 
 _FLASH = "mnt/flash"  # nothing else survives a reboot
+_CONFIG = f"{_FLASH}/hetero-iac/fabric.cfg"
 _SPEEDS = {
     (1, 1): "1g",
     (10, 1): "10g",
@@ -66,7 +69,9 @@ class _Port(NamedTuple):
 
 def render(intent: Intent) -> Rendered:
     config, _ = _with_extras(intent)
-    return merged_by_driver(intent, f"{_FLASH}/hetero-iac/fabric.cfg", config, _FLASH)
+    rendered = merged_by_driver(intent, _CONFIG, config, _FLASH)
+    rendered.effects[_CONFIG] = partial(effect_on_ports, Driver)
+    return rendered
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from hetero_iac.device.switches.sonic import Driver
 from hetero_iac.diagnostics import quoted
 from hetero_iac.render.device import Refusal, Rendered
 from hetero_iac.render.fabric.switches.intent import Intent
@@ -17,8 +18,8 @@ from hetero_iac.render.fabric.switches.snippets import (
     tree_with_extras,
 )
 from hetero_iac.render.fabric.switches.sonic_ports import port_refusals, port_tables
-from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables, shuts_ports
-from hetero_iac.render.fabric.switches.steps import merged_by_driver
+from hetero_iac.render.fabric.switches.sonic_qos import qos_refusals, qos_tables
+from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.impact import LIVE, Effect, Impact
 from hetero_iac.spec.snippets import Snippet
 
@@ -48,14 +49,28 @@ def collisions(intent: Intent) -> Iterator[Refusal]:
 def _effect(old: str | None, new: str) -> Effect:
     """What SONiC's updater does unasked on its way from one config_db to another."""
     before, after = json.loads(old or "{}"), json.loads(new)
-    if shuts_ports(before, after):
-        return Effect(Impact.LINK_FLAP, "SONiC shuts each port while its queues or buffers change")
+    if _needs_new_lanes(before, after):
+        why = "SONiC reloads its whole configuration for new lanes"
+        return Effect(Impact.LINK_FLAP, why, interrupts=True)
+    if (effect := effect_on_ports(Driver, old, new)) != LIVE:
+        return effect._replace(why="SONiC shuts each port while its link, queues or buffers change")
     neighbours = branch(before, "BGP_NEIGHBOR")
     for key, row in branch(after, "BGP_NEIGHBOR").items():
         previous = branch(neighbours, key) or row
         if any(previous.get(field) != row.get(field) for field in _FIXED_IN_A_NEIGHBOUR):
             return Effect(Impact.LINK_FLAP, "SONiC removes a BGP neighbour in order to change it")
     return LIVE
+
+
+def _needs_new_lanes(before: Tree, after: Tree) -> bool:
+    """A cage that we have not used yet is taken to be whole, as most HwSKUs have it."""
+    ports = branch(before, "PORT")
+    return not ports or any(
+        ports[name].get("lanes") != row.get("lanes")
+        if name in ports
+        else row.get("subport", "0") != "0"
+        for name, row in branch(after, "PORT").items()
+    )
 
 
 def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:

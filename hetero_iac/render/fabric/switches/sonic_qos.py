@@ -14,15 +14,6 @@ _CABLES = "AZURE"  # the row that every HwSKU has
 _WATCHDOG = {"action": "drop", "detection_time": "200", "restoration_time": "200"}
 _WATCHDOG_POLL = {"POLL_INTERVAL": "100"}
 _LONGEST_NAME = 32
-# As RequiredValueIdentifier lists them, in sonic-utilities' patch_sorter.py.
-_NEED_PORT_DOWN = (
-    "BUFFER_PG",
-    "BUFFER_PORT_EGRESS_PROFILE_LIST",
-    "BUFFER_PORT_INGRESS_PROFILE_LIST",
-    "BUFFER_QUEUE",
-    "PORT_QOS_MAP",
-    "QUEUE",
-)
 
 
 def qos_tables(intent: Intent) -> Tree:
@@ -67,17 +58,6 @@ def qos_tables(intent: Intent) -> Tree:
         "QUEUE": {f"{port}|{n}": queue for port in ports for n, queue in queues.items()},
         **(_pfc_tables(intent, ports) if lossless else {}),
     }
-
-
-def shuts_ports(before: Tree, after: Tree) -> bool:
-    """Whether a port that carries traffic has to go down between these two config_dbs."""
-    in_use = before.get("INTERFACE", {}).keys() & after.get("INTERFACE", {}).keys()
-    for table in _NEED_PORT_DOWN:
-        old_rows, new_rows = before.get(table, {}), after.get(table, {})
-        for row in old_rows.keys() | new_rows.keys():
-            if row.partition("|")[0] in in_use and old_rows.get(row) != new_rows.get(row):
-                return True
-    return False
 
 
 def qos_refusals(intent: Intent) -> Iterator[Refusal]:

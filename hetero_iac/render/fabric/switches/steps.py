@@ -2,9 +2,11 @@
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.steps.switches import BgpSessions, HostAddressesStay, SwitchConfiguration
+from hetero_iac.device.switches.driver import Switch, ports_going_down
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.formats import as_json
+from hetero_iac.render.impact import LIVE, Effect, Impact
 
 
 def add_routing_checks(rendered: Rendered, intent: Intent) -> str:
@@ -22,6 +24,13 @@ def add_routing_checks(rendered: Rendered, intent: Intent) -> str:
         stay = HostAddressesStay(intent.switch.os.module, intent.switch.fabric, host_ports)
         rendered.steps.add(Section.PRECONDITIONS, "No host is cut off without approval", stay)
     return f"/{path}"
+
+
+def effect_on_ports(driver: type[Switch], old: str | None, new: str) -> Effect:
+    """What the driver will say of a push. The texts are configurations as it takes them."""
+    if old and ports_going_down(*map(driver.settings_that_stop_ports, (old, new))):
+        return Effect(Impact.LINK_FLAP, "ports in use go down for a moment", interrupts=True)
+    return LIVE
 
 
 def merged_by_driver(
