@@ -207,3 +207,22 @@ def test_a_change_that_retrains_links_waits_for_its_approval(switch):
     assert not any(map(switch.state.get, ("timer", "pending", "sessions", "checkpoints")))
     succeeded(switch.apply(retrained, approve=["interrupt:net"]))
     assert switch.state["startup"] != before
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"apply_says": "Invalid config [rev_id: 2]"}, "failed: Invalid config"),
+        ({"apply_says": "Unable to reload-or-restart services (frr): failed"}, "did not apply"),
+        ({"drops": "qos"}, "the switch still needs `nv set qos roce"),
+    ],
+)
+def test_nvue_is_not_believed_when_it_exits_with_0(tmp_path, fault, words):
+    switch = factory_switch(tmp_path, "cumulus")
+    switch.state |= fault
+    run = switch.apply(fabric("cumulus"))
+    assert (run.failed, words in run.output) == (True, True)
+    assert switch.state["startup"] == sites.CUMULUS
+    switch.state |= dict.fromkeys(fault)
+    succeeded(switch.apply(fabric("cumulus")))
+    assert "qos" in switch.state["startup"]

@@ -90,6 +90,8 @@ class SwitchConfiguration(Step):
         switch = self._switch(device, record.pending["name"])
         if keep:
             switch.confirm()
+            if missing := switch.missing_after_confirmation(record.pending["config"]):
+                raise DeviceError(f"after the push, the switch still needs `{missing[0]}`")
             _save(switch, record, record.pending["config"])
         else:
             switch.roll_back()

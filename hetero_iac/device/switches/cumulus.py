@@ -12,6 +12,8 @@ from .driver import Switch, within
 
 PORTS = re.compile(r"(\w+,)*swp\d[\w,-]*|\d\d?([,-]\d\d?)*")
 SPAN = re.compile(r"(\d+)-(\d+)")
+# NVUE stores these in a form of its own, so they may differ from ours for ever.
+SALTED = re.compile(r"\b(password|secret|[\w-]*key|[\w-]*community[\w-]*)\b")
 LINK_SETTINGS = ("auto-negotiate", "breakout", "fec", "lanes", "speed")
 NEIGHBOURS = ("vrf", "default", "router", "bgp", "neighbor")
 
@@ -53,13 +55,37 @@ class Driver(Switch):
         self.device.attempt("nv", "config", "detach")
 
     def apply(self, seconds: int) -> None:
-        self.device.run("nv", "config", "apply", "--assume-yes", "--confirm", f"{seconds}s")
+        # It can fail and still exit with 0.
+        output = self._apply("--assume-yes", "--confirm", f"{seconds}s")
+        if not self._unconfirmed_revisions():
+            raise DeviceError(f"NVUE did not apply the change: {output}")
 
     def roll_back(self) -> None:
-        self.device.run("nv", "config", "apply", "--confirm-no")
+        for revision in self._unconfirmed_revisions():
+            self._apply(revision, "--confirm-no")
+        self.discard()
 
     def confirm(self) -> None:
-        self.device.run("nv", "config", "apply", "--confirm-yes")
+        for revision in self._unconfirmed_revisions():
+            self._apply(revision, "--confirm-yes")
+        if self._unconfirmed_revisions():
+            raise DeviceError("NVUE did not take the confirmation, and will undo the change")
+
+    def missing_after_confirmation(self, wanted: str) -> list[str]:
+        edits = self.stage(wanted, None)
+        self.discard()
+        return [edit for edit in edits if not SALTED.search(edit)]
+
+    def _apply(self, *options: str) -> str:
+        done = self.device.attempt("nv", "config", "apply", *options)
+        output = " ".join((done.output + done.errors).split())
+        if done.status or "Invalid config" in output:
+            raise DeviceError(f"`nv config apply` failed: {output[-500:]}")
+        return output[-500:]
+
+    def _unconfirmed_revisions(self) -> list[str]:
+        revisions = self.device.run_json("nv", "config", "revision", "-o", "json")
+        return [name for name, revision in revisions.items() if revision.get("state") == "confirm"]
 
     def save(self) -> None:
         self.device.run("nv", "config", "save")

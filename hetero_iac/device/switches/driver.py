@@ -108,6 +108,10 @@ class Switch(Router, ABC):
     def confirm(self) -> None:
         """Stop the timer."""
 
+    def missing_after_confirmation(self, wanted: str) -> list[str]:
+        """What the switch lacks of ours, for an OS that shows a change only once it is final."""
+        return []
+
     @abstractmethod
     def save(self) -> None:
         """Have the running configuration survive a reboot."""

@@ -28,10 +28,19 @@ def run(state, root, *words):
             return "\n".join(sorted(lines))
         case ["nv", "config", "apply", "--assume-yes", "--confirm", _]:
             assert "timer" not in state
+            # It exits with 0 then: see ipspace/netlab, pull request 1726.
+            if complaint := state.get("apply_says"):
+                return complaint
             state["timer"], state["running"] = running, state.pop("pending")
-        case ["nv", "config", "apply", "--confirm-yes"]:
+            state["revision"] = str(int(state.get("revision", 0)) + 1)
+            state["running"].pop(state.get("drops"), None)
+        # These three are as NAPALM's driver for Cumulus has them.
+        case ["nv", "config", "revision", "-o", "json"]:
+            status = "confirm" if "timer" in state else "applied"
+            return json.dumps({state.get("revision", "empty"): {"state": status}})
+        case ["nv", "config", "apply", revision, "--confirm-yes"] if revision == state["revision"]:
             del state["timer"]
-        case ["nv", "config", "apply", "--confirm-no"]:
+        case ["nv", "config", "apply", revision, "--confirm-no"] if revision == state["revision"]:
             state["running"] = state.pop("timer")
         case ["nv", "config", "save"]:
             state["startup"] = running
