@@ -226,3 +226,10 @@ def test_nvue_is_not_believed_when_it_exits_with_0(tmp_path, fault, words):
     switch.state |= dict.fromkeys(fault)
     succeeded(switch.apply(fabric("cumulus")))
     assert "qos" in switch.state["startup"]
+
+
+def test_ptm_is_reloaded_once_the_switch_has_its_name(tmp_path):
+    switch = factory_switch(tmp_path, "cumulus")
+    assert "ptmd" not in str(switch.apply(noted("cumulus", "NONSENSE")).calls)
+    run = succeeded(switch.apply(fabric("cumulus")))
+    assert index(run, "nv config apply --assume-yes") < index(run, "systemctl reload ptmd")

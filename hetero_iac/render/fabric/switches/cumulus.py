@@ -49,7 +49,8 @@ def render(intent: Intent) -> Rendered:
     topology = fill("topology.dot", switch=intent.switch, cabled=cabled)
     rendered.own["etc/ptm.d/topology.dot"] = topology
     reload = ServiceConfiguration("ptmd.service", digest(topology), reload=True)
-    rendered.steps.add(Section.SERVICES, "PTM checks the cables against the plan", reload)
+    # After the push: PTM looks for the switch's host name in the graph.
+    rendered.steps.add(Section.VERIFY, "PTM checks the cables against the plan", reload)
     return rendered
 
 
