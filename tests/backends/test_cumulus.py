@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from tests.backends.fabrics import (
     CAMPUS_COMPUTE,
@@ -163,3 +164,11 @@ def test_an_unusable_version_is_refused(workspace, version):
 def test_a_name_that_is_no_host_name_is_refused(workspace, name):
     error = workspace.error(fabric("cumulus", {"leaf.names": [name, "leaf2"]}))
     assert name in error.message
+
+
+@pytest.mark.parametrize(("tier", "off"), [("cumulus", "disabled"), ("cumulus-old", "off")])
+def test_a_ports_speed_is_forced_on_every_release_unless_extra_negotiates(tier, off):
+    on = {"disabled": "enabled", "off": "on"}[off]
+    spec = fabric(tier, {"leaf.extra": f"nv set interface swp1s1 link auto-negotiate {on}"})
+    ports = yaml.load(config_of(spec), yaml.BaseLoader)[0]["set"]["interface"]
+    assert [ports[name]["link"]["auto-negotiate"] for name in ("swp1s0", "swp1s1")] == [off, on]

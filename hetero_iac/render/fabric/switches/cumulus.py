@@ -35,11 +35,12 @@ class _Spelling(NamedTuple):
     enabled: Tree
     """Turns a feature on."""
     on: str
+    off: str
     ipv4: str
 
 
-_OLD = _Spelling({"enable": "on"}, "on", "ip")
-_NEW = _Spelling({"state": "enabled"}, "enabled", "ipv4")
+_OLD = _Spelling({"enable": "on"}, "on", "off", "ip")
+_NEW = _Spelling({"state": "enabled"}, "enabled", "disabled", "ipv4")
 
 
 def render(intent: Intent) -> Rendered:
@@ -87,7 +88,18 @@ def _minor_version(version: str | None) -> int:
 
 
 def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:
-    return tree_with_extras(_config(intent), intent, read_nvue, _holds_one_entry, _overrides)
+    ours = _config(intent)
+    tree, faults = tree_with_extras(ours, intent, read_nvue, _holds_one_entry, _overrides)
+    # A speed alone is forced up to 5.13, and negotiated from 5.14. The other systems force it.
+    # This is a default and not the plan's, so that `extra` can turn negotiation on.
+    for interface in intent.interfaces:
+        if link := branch(tree, "interface", interface.name, "link"):
+            link.setdefault("auto-negotiate", _spelling(intent).off)
+    return tree, faults
+
+
+def _spelling(intent: Intent) -> _Spelling:
+    return _NEW if _minor_version(intent.switch.version) >= _RENAMED_IN else _OLD
 
 
 def _overrides(ours: Tree, added: Tree) -> Iterator[Path]:
@@ -111,7 +123,7 @@ def _holds_one_entry(path: Path) -> bool:
 
 
 def _config(intent: Intent) -> Tree:
-    words = _NEW if _minor_version(intent.switch.version) >= _RENAMED_IN else _OLD
+    words = _spelling(intent)
     profiled = _fits_roce_profile(intent)
     bgp = {**words.enabled, "autonomous-system": intent.switch.asn, "router-id": intent.loopback}
     if intent.drained:
