@@ -233,3 +233,11 @@ def test_ptm_is_reloaded_once_the_switch_has_its_name(tmp_path):
     assert "ptmd" not in str(switch.apply(noted("cumulus", "NONSENSE")).calls)
     run = succeeded(switch.apply(fabric("cumulus")))
     assert index(run, "nv config apply --assume-yes") < index(run, "systemctl reload ptmd")
+
+
+def test_a_speed_that_eos_passes_over_stops_the_push(tmp_path):
+    switch = factory_switch(tmp_path, "eos")
+    switch.state["always_asks"] = True
+    run = switch.apply(fabric("eos"))
+    assert "nothing was changed: EOS did not take the speed 400G on Ethernet1/1" in run.output
+    assert (switch.state["running"], switch.state["sessions"]) == (sites.EOS, {})

@@ -18,6 +18,7 @@ NEIGHBOUR = re.compile(
 # Lines that are undone without their values.
 HEAD = re.compile(r"banner \w+|description|qos map .*(?= to )")
 LINK_SETTING = re.compile(r"speed |(no )?error-correction encoding")
+SPEED = re.compile(r"speed (?:forced )?(\d+)(?:g|000full)")
 PORT_STATES = {"connected": "up", "disabled": "disabled"}
 
 
@@ -67,7 +68,13 @@ class Driver(Switch):
     def stage(self, wanted: str, previous: str | None) -> list[str]:
         tree, running = parsed(wanted), parsed(self.show("running-config"))
         stale = removals(parsed(previous or ""), tree, running)
-        self.execute(f"configure session {self.session}", *stale, *additions(tree), "end")
+        # A breakout asks for a confirmation, which a script cannot give.
+        start = ("terminal dont-ask", f"configure session {self.session}")
+        self.execute(*start, *stale, *additions(tree), "end")
+        held = speeds(parsed(self.show(f"session-config named {self.session}")))
+        for port, gigabits in speeds(tree).items():
+            if held.get(port) != gigabits:
+                raise DeviceError(f"EOS did not take the speed {gigabits}G on {port}")
         diff = self.show(f"session-config named {self.session} diffs")
         return re.findall(r"(?m)^(?!\+\+\+|---)[+-].*", diff)
 
@@ -144,6 +151,16 @@ def parsed(text: str) -> dict[str, Any]:
         sections.append((len(margin), sections[-1][1].setdefault(line.rstrip(), {})))
     root.pop("end", None)
     return root
+
+
+def speeds(config: dict[str, Any]) -> dict[str, int]:
+    """Each port's speed in Gb/s. EOS shows `speed 10g` as `speed forced 10000full`."""
+    return {
+        heading.split()[1]: int(speed[1])
+        for heading, body in config.items()
+        for speed in map(SPEED.match, body)
+        if speed and heading.startswith("interface ")
+    }
 
 
 def additions(tree: dict[str, Any]) -> Iterator[str]:

@@ -13,6 +13,8 @@ MODE = re.compile(r"interface|router|route-map|qos profile|uc-tx-queue|address-f
 def run(state, root, *words):
     assert words[:3] == ("FastCli", "-p", "15")
     lines = [words[4]] if words[3] == "-c" else Path(words[3]).read_text().splitlines()
+    asks = lines[0] != "terminal dont-ask" or state.get("always_asks")
+    lines = lines[lines[0] == "terminal dont-ask" :]
     state["calls"][-1] = lines[0]
     if state.get("failing") and state["failing"] in lines[0]:
         return "% The stand-in was told to fail"
@@ -22,13 +24,17 @@ def run(state, root, *words):
             return "\n".join(["! Command: show running-config", *text(running), "end"])
         case ["show", "session-config", "named", name, "diffs"]:
             return "\n".join(difflib.unified_diff(text(running), text(sessions[name])))
+        case ["show", "session-config", "named", name]:
+            return "\n".join(text(sessions[name]))
         case ["show", "ip", "bgp", "summary", "|", "json"]:
             return json.dumps(summary(state))
         case ["show", "interfaces", "|", "json"]:
             return json.dumps({"interfaces": dict(interfaces(running))})
         case ["configure", "session", name]:
             sessions[name] = copy.deepcopy(running)
-            return "\n".join(configure(state, sessions[name], lines[1:]))
+            # A breakout asks for a confirmation: see ansible-collections/arista.eos, issue 565.
+            taken = [line for line in lines[1:] if not (asks and line.startswith("speed "))]
+            return "\n".join(configure(state, sessions[name], taken))
         case ["configure", "session", name, "commit", "timer", _]:
             assert "timer" not in state
             state["timer"], state["running"] = {name: running}, sessions[name]
