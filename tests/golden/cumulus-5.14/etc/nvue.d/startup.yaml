@@ -30,6 +30,7 @@
           mtu: 9216
           speed: 200G
           fec: rs
+          auto-negotiate: 'off'
         ip:
           address:
             198.19.0.4/31: {}
@@ -53,6 +54,7 @@
           mtu: 9216
           speed: 200G
           fec: rs
+          auto-negotiate: 'off'
         qos:
           pfc-watchdog:
             state: enable
@@ -67,6 +69,7 @@
           mtu: 9216
           speed: 200G
           fec: rs
+          auto-negotiate: 'off'
         qos:
           pfc-watchdog:
             state: enable

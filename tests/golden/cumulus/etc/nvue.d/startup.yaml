@@ -30,6 +30,7 @@
           mtu: 9216
           speed: 400G
           fec: rs
+          auto-negotiate: disabled
         ipv4:
           address:
             198.19.0.0/31: {}
@@ -45,6 +46,7 @@
           mtu: 9216
           speed: 400G
           fec: rs
+          auto-negotiate: disabled
         ipv4:
           address:
             198.19.0.2/31: {}
@@ -66,6 +68,7 @@
           mtu: 9216
           speed: 400G
           fec: rs
+          auto-negotiate: disabled
         qos:
           pfc-watchdog:
             state: enable
@@ -78,6 +81,7 @@
           mtu: 9216
           speed: 400G
           fec: rs
+          auto-negotiate: disabled
         qos:
           pfc-watchdog:
             state: enable
