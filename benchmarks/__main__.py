@@ -5,7 +5,11 @@ import compileall
 import tempfile
 from pathlib import Path
 
-from benchmarks.cases import CASES, ROOT, Bench
+from benchmarks import cases
+from benchmarks.cases import ROOT, Bench
+from benchmarks.shapes import shapes
+
+CASES = cases.CASES | {"shapes": shapes}
 
 
 def main() -> None:

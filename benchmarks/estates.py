@@ -30,7 +30,7 @@ def three_tiers(folder: Path, gpus: int, **fabric: Any) -> Path:
         "model": "DGX-H100",
         "nics": {"compute": {"count": 8}},
     }
-    return _write(
+    return write(
         folder / f"gpus-{gpus}", fabrics={"compute": compute | fabric}, nodes={"train": train}
     )
 
@@ -56,7 +56,7 @@ def desktops(folder: Path, count: int, *, crowding: int = 1) -> Path:
         "hypervisor": {"spare_hosts": 2},
     }
     desktop = {"nodes": "vdi", "vcpus": 2, "memory": "8GiB", "image": "/images/base.qcow2"}
-    return _write(
+    return write(
         folder / f"desktops-{count}",
         nodes={"vdi": hosts},
         vgpu_profiles={
@@ -69,10 +69,11 @@ def desktops(folder: Path, count: int, *, crowding: int = 1) -> Path:
     )
 
 
-def _write(folder: Path, **sections: Any) -> Path:
+def write(folder: Path, **sections: Any) -> Path:
     folder.mkdir(exist_ok=True)
     root = folder / "hetero-iac.yaml"
-    root.write_text(json.dumps({"version": 1, "name": "bench", **sections}, indent=2))
+    with root.open("w") as file:  # piece by piece: a child's peak memory starts at its parent's
+        json.dump({"version": 1, "name": "bench", **sections}, file, indent=2)
     return root
 
 

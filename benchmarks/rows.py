@@ -37,5 +37,9 @@ class Row(NamedTuple):
         target = {f"{gigabytes} GB": self.cost.megabytes < 1000 * gigabytes}
         return self._replace(targets=self.targets | target)
 
+    def in_seconds(self, seconds: int) -> "Row":
+        target = {f"{seconds} s": self.cost.seconds < seconds}
+        return self._replace(targets=self.targets | target)
+
     def _beside(self, peer: str, cost: Cost, ratio: str, targets: dict[str, bool]) -> "Row":
         return self._replace(beside=f"{peer}, {cost.seconds:.2f} s", ratio=ratio, targets=targets)

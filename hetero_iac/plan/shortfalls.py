@@ -235,6 +235,15 @@ class DesktopsDoNotFit(Shortfall):
     spare_hosts: int
     spare_gpus: int
     gpus_of_others: Mapping[str, int]
+    untried: Sequence[str]
+    """After several refusals, these further pools of the same hosts were not looked at."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SparesUnproven(Shortfall):
+    """No loss of spare hosts was found that the pools do not survive, but not all were tried."""
+
+    pools: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

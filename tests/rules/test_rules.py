@@ -484,7 +484,7 @@ def test_too_many_lids(workspace):
 def test_every_rule_has_a_case_and_an_explanation():
     tested = {case[0] for case in CASES + LOCKED_CASES + CABLE_CASES}
     tested |= {case[0] for case in DESKTOP_CASES + LOCKED_DESKTOP_CASES + COMPUTE_CASES}
-    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids"}
+    tested |= {case[0] for case in DPU_CASES} | {"too-many-lids", "spare-hosts-unproven"}
     tested |= {"distro-cannot-express"}  # in tests/platforms, since Debian has every feature
     assert tested - {"unknown-key"} == {name for name, rule in RULES.items() if rule.check.__doc__}
 

@@ -1,8 +1,9 @@
 """Desktops: which host runs each, on which GPU, as which type."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-import networkx as nx
+from networkx.utils import UnionFind
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.placement import Placement
@@ -46,11 +47,13 @@ def place_desktops(
 
 def _sharing_hosts(pools: list[Pool]) -> Iterator[list[Pool]]:
     """Yields the sets of pools that share hosts, each of which can be placed by itself."""
-    graph: nx.Graph[object] = nx.Graph()
-    for index, pool in enumerate(pools):
-        graph.add_edges_from((index, host) for host in pool.demand.options)
-    for connected in nx.connected_components(graph):
-        yield [pool for index, pool in enumerate(pools) if index in connected]
+    joined: UnionFind[str] = UnionFind()
+    for options in {id(pool.demand.options): pool.demand.options for pool in pools}.values():
+        joined.union(*options)
+    neighbours = defaultdict(list)
+    for pool in pools:
+        neighbours[joined[next(iter(pool.demand.options))]].append(pool)
+    return iter(neighbours.values())
 
 
 def _desktop(planning: Planning, name: str, pool: Pool, seat: Seat) -> Desktop:

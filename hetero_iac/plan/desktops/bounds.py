@@ -3,35 +3,69 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
 
-from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity
+from hetero_iac.plan.desktops.host_capacity import (
+    Capacities,
+    Demand,
+    HostCapacity,
+    Options,
+    distinct_shapes,
+)
 from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
 
 _ROUNDING = 1e-6
 
 
+class _Reach(NamedTuple):
+    """What the demands that share one set of options can draw on."""
+
+    hosts: list[HostCapacity]
+    gpu_models: set[tuple[str, str]]
+    """Each entry is a host, and a model of GPU that serves there."""
+    densest: int | None
+    """No GPU holds more of the desktops than this. It is None if some need no GPU."""
+    chargers: list[HostCapacity]
+    """These hosts are one for each way in which a desktop's memory is charged."""
+
+
 def may_fit(capacities: Capacities, demands: Sequence[Demand]) -> bool:
     """Returns False only if it is certain that the demands cannot be packed."""
-    hosts: set[str] = set()
-    models: set[tuple[str, str]] = set()
+    reaches: dict[int, _Reach] = {}
     memory = vcpus = 0
     gpus = 0.0
-    for demand in (demand for demand in demands if demand.count):
-        own = [capacities[name] for name in demand.options if name in capacities]
-        if sum(_max_seats(capacity, demand) for capacity in own) < demand.count:
+    for demand in distinct_shapes(demand for demand in demands if demand.count):
+        if id(demand.options) not in reaches:
+            reaches[id(demand.options)] = _reach(capacities, demand.options)
+        reach = reaches[id(demand.options)]
+        seats = accumulate(_max_seats(host, demand) for host in reach.hosts)
+        if not any(so_far >= demand.count for so_far in seats):
             return False
-        options = {capacity.name: demand.options[capacity.name] for capacity in own}
-        hosts.update(options)
-        models.update((name, s.model.name) for name, shares in options.items() for s in shares)
-        memory += demand.count * min(capacity.charge(demand) for capacity in own)
+        memory += demand.count * min(host.charge(demand) for host in reach.chargers)
         vcpus += demand.count * demand.vcpus
-        if all(options.values()):
-            gpus += demand.count / max(s.most for shares in options.values() for s in shares)
+        if reach.densest:
+            gpus += demand.count / reach.densest
+    hosts = {host.name: host for reach in reaches.values() for host in reach.hosts}
+    models = {model for reach in reaches.values() for model in reach.gpu_models}
+    gpus_left = sum(sum(map(_part_left, hosts[name].gpus[model])) for name, model in models)
     return (
-        memory <= sum(capacities[name].memory for name in hosts)
-        and vcpus <= sum(capacities[name].vcpus for name in hosts)
-        and gpus - _ROUNDING
-        <= sum(sum(map(_part_left, capacities[name].gpus[model])) for name, model in models)
+        memory <= sum(host.memory for host in hosts.values())
+        and vcpus <= sum(host.vcpus for host in hosts.values())
+        and gpus - _ROUNDING <= gpus_left
+    )
+
+
+def _reach(capacities: Capacities, options: Options) -> _Reach:
+    hosts = [capacities[name] for name in options if name in capacities]
+    shares = [(host.name, share) for host in hosts for share in options[host.name]]
+    all_need_gpus = all(options[host.name] for host in hosts)
+    chargers = {(host.memory_overcommit, bool(options[host.name])): host for host in hosts}
+    return _Reach(
+        hosts,
+        {(name, share.model.name) for name, share in shares},
+        max((share.most for _, share in shares), default=None) if all_need_gpus else None,
+        list(chargers.values()),
     )
 
 
@@ -46,8 +80,8 @@ def first_that(counts: range, could: Callable[[int], bool], does: Callable[[int]
     return bisect_left(counts, True, low, min(probe, len(counts)), key=does)
 
 
-def largest_that_fits(most: int, could: Callable[[int], bool], does: Callable[[int], bool]) -> int:
-    return most - first_that(range(most, 0, -1), could, does)
+def largest_that_fits(limit: int, could: Callable[[int], bool], does: Callable[[int], bool]) -> int:
+    return limit - first_that(range(limit, 0, -1), could, does)
 
 
 def _max_seats(capacity: HostCapacity, demand: Demand) -> int:

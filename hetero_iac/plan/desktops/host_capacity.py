@@ -1,14 +1,20 @@
 """What a host has left, and what is asked of hosts."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil
 from typing import Self
 
 from hetero_iac.plan.model import Node, Seat
 from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
+
+Options = Mapping[str, tuple[Share, ...]]
+"""Each host that can run a desktop has its shares here, best first; none for software.
+
+Like pools have the very same mapping, so that work on it is done once for all of them.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +25,41 @@ class Demand:
     count: int
     memory: int
     vcpus: int
-    options: Mapping[str, tuple[Share, ...]]
-    """Each host that can run the desktops has its shares here, best first; none for software."""
+    options: Options
     takes_turns: bool = False
+
+    @property
+    def shape(self) -> Hashable:
+        """Demands of one shape differ only in their pools and counts."""
+        return id(self.options), self.memory, self.vcpus
+
+    def seats_on(self, host: "HostCapacity") -> int:
+        """Counts how many such desktops an empty host holds by themselves."""
+        if (shares := self.options.get(host.name)) is None:
+            return 0
+        per_gpu: dict[str, int] = defaultdict(int)
+        for share in shares:
+            per_gpu[share.model.name] = max(per_gpu[share.model.name], share.per_gpu)
+        on_gpus = sum(len(host.gpus[model]) * count for model, count in per_gpu.items())
+        return min(host.holds(self), on_gpus) if shares else host.holds(self)
+
+
+def distinct_shapes(demands: Iterable[Demand]) -> list[Demand]:
+    """Gives one demand for each shape, with the sum of the counts."""
+    alike = defaultdict(list)
+    for demand in demands:
+        alike[demand.shape].append(demand)
+    return [
+        replace(members[0], count=sum(member.count for member in members))
+        for members in alike.values()
+    ]
+
+
+def with_options(demands: Sequence[Demand], change: Callable[[Options], Options]) -> list[Demand]:
+    """Changes each demand's options, so that those which were shared still are."""
+    distinct = {id(demand.options): demand.options for demand in demands}
+    changed = {identity: change(options) for identity, options in distinct.items()}
+    return [replace(demand, options=changed[id(demand.options)]) for demand in demands]
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ search decides.
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
-from itertools import islice
+from itertools import groupby, islice
 
 from hetero_iac.plan.desktops.bounds import may_fit
 from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity, Packing
@@ -31,21 +31,33 @@ def pack(capacities: Capacities, demands: Sequence[Demand]) -> Packing | None:
     demands = [demand for demand in demands if demand.count]
     if not may_fit(capacities, demands):
         return None
-    # Seats that desktops take turns in decide those desktops' hosts, so spread them if possible.
-    preferred = {d: _Style.BY_DESKTOP if d.takes_turns else _Style.BY_GPU for d in demands}
+    preferred = _preferred_styles(demands)
     uniform = (dict.fromkeys(demands, style) for style in _Style)
     for styles in (preferred, *(same for same in uniform if same != preferred)):
         order = sorted(demands, key=_difficulty)
         for _ in range(_MAX_ORDERS):
-            packing, stuck = _greedy(
-                {name: capacity.copy() for name, capacity in capacities.items()}, order, styles
-            )
+            packing, stuck = _greedy(capacities, order, styles)
             if stuck is None:
                 return packing
             if stuck is order[0]:
                 break
             order.sort(key=lambda demand: demand is not stuck)
     return search(capacities, demands)
+
+
+def fits_at_once(capacities: Capacities, demands: Sequence[Demand]) -> bool:
+    """Says whether the first greedy pass seats every desktop. False proves nothing."""
+    if not may_fit(capacities, demands):
+        return False
+    _, stuck = _greedy(capacities, sorted(demands, key=_difficulty), _preferred_styles(demands))
+    return stuck is None
+
+
+def _preferred_styles(demands: Sequence[Demand]) -> dict[Demand, _Style]:
+    """Seats that desktops take turns in decide those desktops' hosts, so they are spread."""
+    return {
+        demand: _Style.BY_DESKTOP if demand.takes_turns else _Style.BY_GPU for demand in demands
+    }
 
 
 def _difficulty(demand: Demand) -> tuple[object, ...]:
@@ -59,12 +71,17 @@ def _greedy(
     capacities: Capacities, order: list[Demand], styles: Mapping[Demand, _Style]
 ) -> tuple[Packing, Demand | None]:
     """Returns the seats found, and the demand that was left short, if any."""
+    left = {name: capacity.copy() for name, capacity in capacities.items()}
     packing: Packing = {}
-    for demand in order:
-        eligible = [capacities[name] for name in sorted(demand.options) if name in capacities]
-        packing[demand] = list(islice(_seats(eligible, demand, styles[demand]), demand.count))
-        if len(packing[demand]) < demand.count:
-            return packing, demand
+    # Like pools that follow one another take up where the last left off.
+    for (_, style), run in groupby(order, key=lambda demand: (demand.shape, styles[demand])):
+        alike = list(run)
+        eligible = [left[name] for name in sorted(alike[0].options) if name in left]
+        seats = _seats(eligible, alike[0], style)
+        for demand in alike:
+            packing[demand] = list(islice(seats, demand.count))
+            if len(packing[demand]) < demand.count:
+                return packing, demand
     return packing, None
 
 

@@ -12,21 +12,28 @@ from hetero_iac.plan.desktops.pools import Pool
 from hetero_iac.plan.desktops.seating import Unit, seat_all
 from hetero_iac.plan.lock.records import LockedSeat, token
 from hetero_iac.plan.model import Node, Seat
-from hetero_iac.plan.shortfalls import DiskStaysBehind, HeldInPlace, NoSeatInService, PinDoesNotFit
+from hetero_iac.plan.shortfalls import (
+    DiskStaysBehind,
+    HeldInPlace,
+    NoSeatInService,
+    PinDoesNotFit,
+    SparesUnproven,
+)
 from hetero_iac.spec.estate import State
 
 
 class Placement:
     def __init__(self, planning: Planning, nodes: Mapping[str, Node], pools: list[Pool]) -> None:
         self._planning, self._nodes, self._pools = planning, nodes, pools
-        hosts = sorted({host for pool in pools for host in pool.demand.options})
+        options = {id(pool.demand.options): pool.demand.options for pool in pools}
+        hosts = sorted(set[str]().union(*options.values()))
         self._hosts = [nodes[host] for host in hosts]
         self._closed = {node.name for node in self._hosts if node.state is not State.ACTIVE}
         self._closed |= planning.freed & set(hosts)  # naming a host drains it
-        self._hosts_by_store: dict[str, dict[Hashable, frozenset[str]]] = {}
+        self._hosts_by_store: dict[int, dict[Hashable, frozenset[str]]] = {}
         self._locked = planning.locked.desktops
-        if planning.frees_all_that_must_move:
-            draining = {name for name in self._closed if nodes[name].state is State.MAINTENANCE}
+        draining = {name for name in self._closed if nodes[name].state is State.MAINTENANCE}
+        if draining and planning.frees_all_that_must_move:
             self._locked = {
                 k: seat for k, seat in self._locked.items() if seat.host not in draining
             }
@@ -35,7 +42,7 @@ class Placement:
         """Seats each desktop, and each `pool/number`. Gives nothing if the pools do not fit."""
         has_spares = any(node.hypervisor and node.hypervisor.spare_hosts for node in self._hosts)
         # A host that is out of service is what the spares are for, so here it still counts.
-        if has_spares and self._record_shortfalls(Capacity(self._hosts, less_spares=True)):
+        if has_spares and self._record_shortfalls(self._hosts, less_spares=True):
             return {}
         units = [unit for pool in self._pools for unit in self._units(pool)]
         seats = seat_all(
@@ -56,8 +63,8 @@ class Placement:
                 yield self._unit(pool, name, self._locked.get(name), self._bound_to(pool, name))
             return
         # A pool that begins to take turns makes its seats of those that its desktops had.
+        is_new = f"{pool.name}/1" not in self._planning.previous.desktops
         for name, desktop in zip(pool.units, pool.desktops, strict=False):
-            is_new = pool.units[0] not in self._planning.previous.desktops
             yield self._unit(pool, name, self._locked.get(desktop if is_new else name), None)
 
     def _unit(
@@ -96,10 +103,11 @@ class Placement:
         return hosts
 
     def _hosts_with_disks_of(self, pool: Pool, host: str) -> frozenset[str]:
-        if pool.name not in self._hosts_by_store:
-            self._hosts_by_store[pool.name] = hosts_by_disk_store(self._nodes, pool.demand.options)
+        options = pool.demand.options
+        if id(options) not in self._hosts_by_store:
+            self._hosts_by_store[id(options)] = hosts_by_disk_store(self._nodes, options)
         store = self._nodes[host].disk_store if host in self._nodes else None
-        return self._hosts_by_store[pool.name].get(store, frozenset())
+        return self._hosts_by_store[id(options)].get(store, frozenset())
 
     def _hosts_for_turns(self, pool: Pool, seats: Mapping[str, Seat]) -> dict[str, Seat]:
         """Desktops that take turns go to hosts in service, in proportion to the seats there."""
@@ -150,22 +158,28 @@ class Placement:
             ):
                 self._planning.allocated.moved[name] = None
 
-    def _record_shortfalls(self, capacity: Capacity) -> bool:
+    def _record_shortfalls(self, hosts: list[Node], *, less_spares: bool) -> bool:
+        """Says whether the pools do not fit these hosts, even with every desktop free to move."""
         previous = self._planning.previous.desktops
         # The blame goes to pools that have grown.
         pools = sorted(self._pools, key=lambda pool: any(u not in previous for u in pool.units))
-        demands = [pool.demand for pool in pools]
-        if capacity.fits(demands):
+        capacity = Capacity(hosts, [pool.demand for pool in pools], less_spares=less_spares)
+        verdict = capacity.verdict()
+        if not verdict.is_certain:
+            self._planning.record(
+                SparesUnproven(pools[-1].size_origin, [pool.name for pool in pools])
+            )
+        if verdict.breaking_loss is None:
             return False
         origins = {pool.name: pool.size_origin for pool in pools}
-        for shortfall in capacity.shortfalls(demands, origins):
+        for shortfall in capacity.shortfalls(origins):
             self._planning.record(shortfall)
         return True
 
     def _explain(self, units: list[Unit]) -> None:
         """Either the hosts in service are too few, or pins and disks keep desktops in the way."""
         in_service = [node for node in self._hosts if node.name not in self._closed]
-        if self._record_shortfalls(Capacity(in_service, less_spares=False)):
+        if self._record_shortfalls(in_service, less_spares=False):
             return
         bound = [unit for unit in units if unit.bound_to is not None]
         pinned = [unit.name for unit in bound if unit.name in self._planning.spec.desktops]

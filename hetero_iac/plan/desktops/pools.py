@@ -1,13 +1,15 @@
 """A pool's spec with its names, hosts and shares worked out."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
-from hetero_iac.plan.desktops.host_capacity import Demand
-from hetero_iac.plan.desktops.options import Shares, gpu_request_of
+from hetero_iac.plan.desktops.host_capacity import Demand, Options
+from hetero_iac.plan.desktops.options import GpuRequest, Shares, gpu_request_of
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.shortfalls import NoGpuServes
@@ -36,9 +38,43 @@ class Pool:
         return [f"{self.name}/{number}" for number in range(1, self.demand.count + 1)]
 
 
+class _OptionFinder:
+    """Looks at each host once for all the pools that ask the same of the same groups."""
+
+    def __init__(self, nodes: Mapping[str, Node]) -> None:
+        self._shares = Shares()
+        self._hosts_by_group: dict[str, list[Node]] = defaultdict(list)
+        for node in nodes.values():
+            if node.hypervisor and node.cores and node.memory:
+                self._hosts_by_group[node.group].append(node)
+        self._order = {group: index for index, group in enumerate(self._hosts_by_group)}
+        self._options: dict[Hashable, Options] = {}
+        self.hosts_of = cache(self._hosts_of)
+
+    def _hosts_of(self, groups: tuple[str, ...]) -> list[Node]:
+        in_order = sorted(self._order.keys() & groups, key=self._order.__getitem__)
+        return [node for group in in_order for node in self._hosts_by_group[group]]
+
+    def options_of(self, pool: DesktopPool, request: GpuRequest) -> Options:
+        displays = pool.displays and (pool.displays.count, pool.displays.resolution)
+        if (key := (frozenset(pool.nodes), request, displays)) not in self._options:
+            self._options[key] = dict(self._serving(pool, request))
+        return self._options[key]
+
+    def _serving(
+        self, pool: DesktopPool, request: GpuRequest
+    ) -> Iterator[tuple[str, tuple[Share, ...]]]:
+        alike: dict[tuple[str, str | None], tuple[Share, ...]] = {}
+        for node in self.hosts_of(pool.nodes):
+            if (kind := (node.group, node.model.name if node.model else None)) not in alike:
+                alike[kind] = self._shares.serving(request, pool, node)
+            if alike[kind] or request.mode is Mode.SOFTWARE:
+                yield node.name, alike[kind]
+
+
 def pools_of(planning: Planning, nodes: Mapping[str, Node]) -> Iterator[Pool]:
     """Yields the pools that some host can serve."""
-    shares = Shares()
+    finder = _OptionFinder(nodes)
     for name, spec in planning.spec.desktop_pools.items():
         origin: Origin = ("desktop_pools", name)
         size_origin = (*origin, "names" if spec.names else "count")
@@ -48,21 +84,11 @@ def pools_of(planning: Planning, nodes: Mapping[str, Node]) -> Iterator[Pool]:
         desktops = [
             desktop for desktop in names if planning.declare("desktop", desktop, size_origin)
         ]
-        hosts = [
-            node
-            for node in nodes.values()
-            if node.group in spec.nodes and node.hypervisor and node.cores and node.memory
-        ]
+        hosts = finder.hosts_of(spec.nodes)
         # Without hosts or a profile, a rule on the spec has the cause.
         if not (request := gpu_request_of(planning, name, spec)) or not hosts:
             continue
-        alike: dict[tuple[str, str | None], tuple[Share, ...]] = {}
-        options = {}
-        for node in hosts:
-            if (kind := (node.group, node.model.name if node.model else None)) not in alike:
-                alike[kind] = shares.serving(request, spec, node)
-            if alike[kind] or request.mode is Mode.SOFTWARE:
-                options[node.name] = alike[kind]
+        options = finder.options_of(spec, request)
         if not options:
             boards = {gpus.model.name: gpus.model for node in hosts for gpus in node.gpus}
             planning.record(

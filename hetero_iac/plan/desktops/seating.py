@@ -1,12 +1,18 @@
 """Giving each desktop its seat, around those that the lock and the pins hold in place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from hetero_iac.plan.desktops.bounds import may_fit
-from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapacity, Packing
+from hetero_iac.plan.desktops.host_capacity import (
+    Capacities,
+    Demand,
+    HostCapacity,
+    Options,
+    Packing,
+)
 from hetero_iac.plan.desktops.packing import pack
 from hetero_iac.plan.model import Seat
 
@@ -74,13 +80,18 @@ def _attempt(
             hosts = frozenset({locked.host})
         waiting[unit.demand, hosts].append(unit)
     groups = {}
+    narrowed: dict[Hashable, Options] = {}  # so that like pools keep sharing their options
     for (demand, hosts), members in waiting.items():
-        options = {
-            host: demand.options[host]
-            for host in (demand.options if hosts is None else sorted(hosts))
-            if host not in closed or all(m.locked and m.locked.host == host for m in members)
-        }
-        groups[replace(demand, count=len(members), options=options)] = members
+        # A closed host takes back only desktops that were all on it.
+        homes = {member.locked.host if member.locked else None for member in members}
+        home = homes.pop() if len(homes) == 1 and homes <= closed else None
+        if (key := (id(demand.options), hosts, home)) not in narrowed:
+            narrowed[key] = {
+                host: demand.options[host]
+                for host in (demand.options if hosts is None else sorted(hosts))
+                if host not in closed or host == home
+            }
+        groups[replace(demand, count=len(members), options=narrowed[key])] = members
     packing = pack(capacities, list(groups))
     return None if packing is None else seats | _matched(groups, packing)
 

@@ -50,8 +50,10 @@ class PoolPlan(NamedTuple):
     @property
     def shares(self) -> list[Share]:
         """Lists the shares in use or, before any is, those that could be."""
-        used = [seat.share for seat in self.seats.values() if seat.share]
-        return list(dict.fromkeys(used or [s for shares in self.options.values() for s in shares]))
+        if self.seats:
+            return list(dict.fromkeys(seat.share for seat in self.seats.values() if seat.share))
+        on_hosts = dict.fromkeys(self.options.values())
+        return list(dict.fromkeys(share for shares in on_hosts for share in shares))
 
 
 class Desktop(NamedTuple):

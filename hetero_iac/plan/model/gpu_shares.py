@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import VgpuType
@@ -43,7 +43,7 @@ class Share:
             return token(self.type.name)
         return self.mode.value if self.mode is Mode.PASSTHROUGH else f"{self.mode}-{self.most}"
 
-    @property
+    @cached_property
     def per_gpu(self) -> int:
         """This many such shares fit a GPU that holds nothing else."""
         load: Load = ()

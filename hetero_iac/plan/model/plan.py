@@ -1,6 +1,6 @@
 """The whole plan, and the ways to look things up in it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,10 +19,10 @@ from hetero_iac.plan.model.devices import (
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.plan.model.fabric import Link, PlannedFabric
 from hetero_iac.plan.model.position import Role
-from hetero_iac.plan.model.schedulers import Cluster, Domain, Job, Queue
+from hetero_iac.plan.model.schedulers import Amounts, Cluster, Domain, Job, Queue
 from hetero_iac.plan.shortfalls import Shortfall
 from hetero_iac.spec.accelerators import GpuDirect
-from hetero_iac.spec.estate import Spec
+from hetero_iac.spec.estate import Spec, State
 from hetero_iac.spec.fabric import Transport
 
 S = TypeVar("S", bound=Shortfall)
@@ -56,6 +56,13 @@ class Plan:
     @cached_property
     def devices(self) -> Mapping[str, Device]:
         return {**self.switches, **self.dpus, **self.nodes}
+
+    @cached_property
+    def sample_hosts(self) -> frozenset[str]:
+        """This has one contacted node for each server model in each group."""
+        contacted = (node for node in self.nodes.values() if node.contacted)
+        samples = {(node.group, node.model and node.model.name): node.name for node in contacted}
+        return frozenset(samples.values())
 
     def shortfalls_of(self, kind: type[S]) -> Iterator[S]:
         return (shortfall for shortfall in self.shortfalls if isinstance(shortfall, kind))
@@ -142,7 +149,12 @@ class Plan:
         return [queue for queue in self.queues.values() if queue.scheduler == scheduler]
 
     def children_of(self, queue: Queue) -> list[Queue]:
-        return [other for other in self.queues.values() if other.parent == queue.name]
+        return self._queues_by_parent.get(queue.name, [])
+
+    def working_offers(self, queue: Queue) -> list[tuple[Amounts, int]]:
+        """Lists each distinct offer of the queue's working hosts, and how many hosts make it."""
+        offers = self._working_offers_by_group
+        return [offer for group in set(queue.groups) for offer in offers[queue.scheduler, group]]
 
     def ancestors_of(self, queue: Queue) -> Iterator[Queue]:
         """Yields the queue's ancestors, its parent first."""
@@ -162,6 +174,23 @@ class Plan:
             if link.nic and link.nic.host != link.a.device:
                 links[link.nic.host].append(link)
         return dict(links)
+
+    @cached_property
+    def _queues_by_parent(self) -> dict[str | None, list[Queue]]:
+        queues = defaultdict(list)
+        for queue in self.queues.values():
+            queues[queue.parent].append(queue)
+        return dict(queues)
+
+    @cached_property
+    def _working_offers_by_group(self) -> dict[tuple[str, str], list[tuple[Amounts, int]]]:
+        offers: dict[tuple[str, str], list[tuple[Amounts, int]]] = {}
+        for name, cluster in self.clusters.items():
+            for group, hosts in cluster.hosts.items():
+                working = (host for host in hosts if self.nodes[host].state is not State.FAILED)
+                alike = Counter(tuple(cluster.offers[host].items()) for host in working)
+                offers[name, group] = [(dict(offer), count) for offer, count in alike.items()]
+        return offers
 
     @cached_property
     def _domains_by_host(self) -> dict[str, Domain]:

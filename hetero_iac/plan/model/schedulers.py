@@ -1,6 +1,6 @@
 """The parts of the plan that schedulers see: domains, clusters, queues and jobs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hetero_iac.catalog.compute import DomainFacts
@@ -35,6 +35,8 @@ class Cluster(NamedTuple):
     """By host, in natural order."""
     names: Mapping[str, Mapping[str, set[str]]]
     """By node group: the real names of each of the spec's."""
+    hosts: Mapping[str, Sequence[str]]
+    """Each node group has its hosts here, in natural order."""
 
     @property
     def platform(self) -> SchedulerPlatform:

@@ -1,8 +1,10 @@
 """Schedulers' hardware, their queues' quotas, and the queue of each workload."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
@@ -26,9 +28,11 @@ def plan_clusters(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Cl
             planning.exists(nodes, "node", scheduler.controller, (*origin, "controller"))
         if not _groups_exist(planning, planning.spec.nodes, scheduler.nodes, origin, "node group"):
             continue
-        members = [node for node in nodes.values() if node.group in scheduler.nodes]
+        groups = set(scheduler.nodes)
+        members = [node for node in nodes.values() if node.group in groups]
         has_mig = any(gpus.mig for node in members for gpus in node.gpus)
         offered: dict[str, Amounts] = {}
+        hosts_by_group: dict[str, list[str]] = {group: [] for group in scheduler.nodes}
         names: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         for node in sorted(members, key=lambda node: natural_order(node.name)):
             amounts = Counter[str]()
@@ -36,9 +40,19 @@ def plan_clusters(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Cl
                 amounts[real] += amount
                 names[node.group][key].add(real)
             offered[node.name] = amounts
+            hosts_by_group[node.group].append(node.name)
         context = scheduler.context or planning.spec.name
-        clusters[name] = Cluster(name, scheduler, context, offered, names)
+        clusters[name] = Cluster(name, scheduler, context, offered, names, hosts_by_group)
     return clusters
+
+
+class _Hardware(NamedTuple):
+    """What some of a scheduler's node groups have. Queues on the same groups share one."""
+
+    hosts: tuple[str, ...]
+    capacity: Amounts
+    advertised: Mapping[str, set[str]]
+    """Each of the spec's resource names maps to the scheduler's names for it."""
 
 
 class QueuePlanner:
@@ -47,6 +61,11 @@ class QueuePlanner:
     ) -> None:
         self._planning, self._nodes, self._clusters = planning, nodes, clusters
         self._specs = planning.spec.queues
+        self._names_by_scheduler: dict[str, dict[str, None]] = defaultdict(dict)
+        for name, queue in self._specs.items():
+            self._names_by_scheduler[queue.scheduler][name] = None
+        self._hardware = cache(self._hardware_of)
+        self._groups_of = cache(lambda scheduler: dict.fromkeys(clusters[scheduler].spec.nodes))
 
     def queues(self) -> dict[str, Queue]:
         """Parents before their children."""
@@ -55,9 +74,10 @@ class QueuePlanner:
         for name in sorted(lines, key=lambda name: len(lines[name])):
             if queue := self._queue(name, len(lines[name]), planned):
                 planned[name] = queue
+        children: dict[str | None, list[Queue]] = defaultdict(list)
         for name in reversed(planned):
-            children = [each for each in planned.values() if each.parent == name]
-            planned[name] = _covering(planned[name], children)
+            planned[name] = _covering(planned[name], children[name])
+            children[planned[name].parent].append(planned[name])
         return planned
 
     def jobs(self, queues: Mapping[str, Queue]) -> Iterator[Job]:
@@ -71,8 +91,8 @@ class QueuePlanner:
             elif target:
                 planning.exists(self._specs, "queue", target, (*origin, "queue"))
             if queue := queues.get(target or ""):
-                cluster = self._clusters[queue.scheduler]
-                each = self._real(cluster, queue.groups, workload.each, (*origin, "each"))
+                hardware = self._hardware(queue.scheduler, queue.groups)
+                each = self._real(hardware, workload.each, (*origin, "each"))
                 yield Job(name, workload, queue.name, each)
 
     def _ancestry(self, name: str) -> list[str] | None:
@@ -80,7 +100,7 @@ class QueuePlanner:
         while parent := self._specs[line[-1]].parent:
             origin = ("queues", line[-1], "parent")
             scheduler = self._specs[name].scheduler
-            siblings = [key for key, each in self._specs.items() if each.scheduler == scheduler]
+            siblings = self._names_by_scheduler[scheduler]
             if not self._planning.exists(siblings, f"queue of {scheduler}", parent, origin):
                 return None
             if parent in line:
@@ -98,16 +118,15 @@ class QueuePlanner:
         cluster = self._clusters.get(given.scheduler)
         if not cluster or (given.parent and given.parent not in planned):
             return None
-        allowed = planned[given.parent].groups if given.parent else cluster.spec.nodes
+        allowed = planned[given.parent].groups if given.parent else self._groups_of(cluster.name)
         kind = f"node group of {given.parent or given.scheduler}"
         if not _groups_exist(planning, allowed, given.nodes, origin, kind):
             return None
         groups = tuple(sorted(given.nodes or allowed))
-        hosts = [host for host in cluster.offers if self._nodes[host].group in groups]
-        guarantee = self._real(cluster, groups, given.guarantee, (*origin, "guarantee"))
-        limit = self._real(cluster, groups, given.limit, (*origin, "limit"))
-        capacity = capacity_of(cluster, self._nodes, hosts)
-        shares = self._shares(cluster, groups, given.share, capacity, limit, (*origin, "share"))
+        hardware = self._hardware(cluster.name, groups)
+        guarantee = self._real(hardware, given.guarantee, (*origin, "guarantee"))
+        limit = self._real(hardware, given.limit, (*origin, "limit"))
+        shares = self._shares(hardware, given.share, limit, (*origin, "share"))
         deserved = {window: _largest(share, guarantee) for window, share in shares.items()}
         return Queue(
             name,
@@ -115,22 +134,30 @@ class QueuePlanner:
             cluster.name,
             depth,
             groups,
-            tuple(hosts),
-            capacity,
+            hardware.hosts,
+            hardware.capacity,
             guarantee,
             deserved,
             limit,
         )
 
+    def _hardware_of(self, scheduler: str, groups: tuple[str, ...]) -> _Hardware:
+        cluster = self._clusters[scheduler]
+        hosts = sorted(
+            (host for group in dict.fromkeys(groups) for host in cluster.hosts[group]),
+            key=natural_order,
+        )
+        advertised: dict[str, set[str]] = defaultdict(set, {CPU: {CPU}, MEMORY: {MEMORY}})
+        for group in groups:
+            for key, names in cluster.names.get(group, {}).items():
+                advertised[key] |= names
+        return _Hardware(tuple(hosts), capacity_of(cluster, self._nodes, hosts), advertised)
+
     def _shares(
-        self,
-        cluster: Cluster,
-        groups: tuple[str, ...],
-        share: spec.QueueShare | None,
-        capacity: Amounts,
-        limit: Amounts,
-        origin: Origin,
+        self, hardware: _Hardware, share: spec.QueueShare | None, limit: Amounts, origin: Origin
     ) -> dict[str, Amounts]:
+        capacity = hardware.capacity
+
         def part(percent: Fraction) -> Amounts:
             units = {name: MIB if name == MEMORY else 1 for name in capacity}
             whole = {
@@ -143,16 +170,10 @@ class QueuePlanner:
             return {window: part(percent) for window, percent in share.by_window.items()}
         if share and share.percent is not None:
             return {ALWAYS: part(share.percent)}
-        return {ALWAYS: self._real(cluster, groups, (share and share.amounts) or {}, origin)}
+        return {ALWAYS: self._real(hardware, (share and share.amounts) or {}, origin)}
 
-    def _real(
-        self, cluster: Cluster, groups: Iterable[str], quota: Mapping[str, int], origin: Origin
-    ) -> Amounts:
-        advertised: dict[str, set[str]] = defaultdict(set, {CPU: {CPU}, MEMORY: {MEMORY}})
-        for group in groups:
-            for key, names in cluster.names.get(group, {}).items():
-                advertised[key] |= names
-        amounts = Counter[str]()
+    def _real(self, hardware: _Hardware, quota: Mapping[str, int], origin: Origin) -> Amounts:
+        advertised, amounts = hardware.advertised, Counter[str]()
         for key, amount in quota.items():
             if len(reals := sorted(advertised.get(key, ()))) == 1:
                 amounts[reals[0]] += amount
@@ -205,10 +226,9 @@ def _covering(parent: Queue, children: list[Queue]) -> Queue:
 
 
 def _groups_exist(
-    planning: Planning, known: Iterable[str], groups: tuple[str, ...], origin: Origin, kind: str
+    planning: Planning, known: Collection[str], groups: tuple[str, ...], origin: Origin, kind: str
 ) -> bool:
-    names = list(known)
     found = [
-        planning.exists(names, kind, each, (*origin, "nodes", n)) for n, each in enumerate(groups)
+        planning.exists(known, kind, each, (*origin, "nodes", n)) for n, each in enumerate(groups)
     ]
     return all(found)

@@ -4,24 +4,33 @@ from collections import Counter
 
 from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.model.schedulers import Cluster, Domain, Job
+from hetero_iac.plan.model.schedulers import Amounts, Cluster, Domain, Job
 from hetero_iac.plan.nodes.scale_up import PCIE, island_of
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
 
 
-def room_by_host(plan: Plan, job: Job) -> Counter[str]:
-    """The replicas that each working node holds. Unstated cores and memory do not limit it."""
+def replicas_that_fit(plan: Plan, job: Job) -> int:
+    """Counts the replicas that the working nodes of the job's queue hold in all."""
+    offers = plan.working_offers(plan.queues[job.queue])
+    return sum(_replicas_on(offer, job) * hosts for offer, hosts in offers)
+
+
+def _replicas_by_host(plan: Plan, job: Job) -> Counter[str]:
     queue = plan.queues[job.queue]
-    offers, rooms = plan.clusters[queue.scheduler].offers, Counter[str]()
-    for host in (host for host in queue.hosts if plan.nodes[host].state is not State.FAILED):
-        known = {
-            r: n for r, n in job.each.items() if n and (r in offers[host] or r not in (CPU, MEMORY))
-        }
-        rooms[host] = min(
-            (offers[host].get(r, 0) // n for r, n in known.items()), default=job.spec.replicas
-        )
-    return rooms
+    offers = plan.clusters[queue.scheduler].offers
+    working = (host for host in queue.hosts if plan.nodes[host].state is not State.FAILED)
+    return Counter({host: _replicas_on(offers[host], job) for host in working})
+
+
+def _replicas_on(offer: Amounts, job: Job) -> int:
+    """Cores and memory that a node does not state do not limit it."""
+    limits = (
+        offer.get(resource, 0) // amount
+        for resource, amount in job.each.items()
+        if amount and (resource in offer or resource not in (CPU, MEMORY))
+    )
+    return min(limits, default=job.spec.replicas)
 
 
 def has_blocks(plan: Plan, cluster: Cluster) -> bool:
@@ -45,7 +54,7 @@ def holding_domains(plan: Plan, job: Job) -> list[Domain]:
 
 def nvlink_rooms(plan: Plan, job: Job) -> list[int]:
     """The replicas that each of the domains or servers that may hold a group has room for."""
-    rooms = room_by_host(plan, job)
+    rooms = _replicas_by_host(plan, job)
     if plan.clusters[plan.queues[job.queue].scheduler].platform.fills_nodes_evenly:
         each = tasks_per_node(plan, job)
         rooms = Counter({host: each for host, room in rooms.items() if room >= each})
@@ -61,7 +70,8 @@ def nvlink_rooms(plan: Plan, job: Job) -> list[int]:
 def tasks_per_node(plan: Plan, job: Job) -> int:
     """Where nodes are filled evenly, a group must be whole nodes, or a node whole groups."""
     together, replicas = job.spec.together, job.spec.replicas
-    room = min(replicas, max([1, *room_by_host(plan, job).values()]))
+    offers = plan.working_offers(plan.queues[job.queue])
+    room = min(replicas, max([1, *(_replicas_on(offer, job) for offer, _ in offers)]))
     if together == replicas:
         return room
     return next(

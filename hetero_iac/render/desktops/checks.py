@@ -10,7 +10,9 @@ from hetero_iac.values.quantities import MIB
 
 
 def _pools_on(plan: Plan, node: Node) -> Iterator[str]:
-    return (name for name, pool in plan.pools.items() if node.name in pool.options)
+    """A pool's faults are the same on like hosts, so only one of those looks for them."""
+    pools = plan.pools.items() if node.name in plan.sample_hosts else ()
+    return (name for name, pool in pools if node.name in pool.options)
 
 
 def paths(plan: Plan, node: Node) -> Iterator[tuple[Origin, str]]:

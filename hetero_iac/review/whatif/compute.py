@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hetero_iac.plan.fabric.outage import Outage
 from hetero_iac.plan.schedulers.queues import capacity_of, summed
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.plan.schedulers.workloads import nvlink_rooms, room_by_host
+from hetero_iac.plan.schedulers.workloads import nvlink_rooms, replicas_that_fit
 from hetero_iac.rules.schedulers.quotas import shortages
 
 
@@ -70,7 +70,7 @@ def broken_guarantees(outage: Outage) -> Iterator[BrokenGuarantee]:
 def stuck_workloads(outage: Outage) -> Iterator[StuckWorkload]:
     plan = outage.remains
     for job in plan.jobs:
-        fit = room_by_host(plan, job).total()
+        fit = replicas_that_fit(plan, job)
         if fit and (together := job.spec.together):
             fit = sum(room // together * together for room in nvlink_rooms(plan, job))
         if fit < job.spec.replicas and not outage.unusable.isdisjoint(plan.queues[job.queue].hosts):

@@ -1,6 +1,6 @@
 """Whether desktops fit, and where they may go."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
@@ -37,7 +37,7 @@ def vgpu_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
             spares = "spare host" if short.spare_hosts == 1 else f"{short.spare_hosts} spare hosts"
             less.insert(0, f"{short.spare_gpus:,} for the {spares}")
         note = counted(short.gpus, "GPU") + (f", less {listed(less)}" if less else "")
-        notes = (note, *_out_of_service(plan, short))
+        notes = (note, *_circumstances(plan, short))
         if first.family == "mixed" and first.type and first.per_gpu < first.type.most:
             notes += (
                 f"a GPU holds {first.per_gpu} with `mixed_sizes`, and {first.type.most} without",
@@ -64,7 +64,7 @@ def desktops_do_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
             f"the hosts of pool {quoted(short.pool)} run out of {short.resource} "
             f"after {short.most:,} of {counted(short.wanted, 'desktop')}",
             _remedy(short),
-            (note, *_out_of_service(plan, short)),
+            (note, *_circumstances(plan, short)),
         )
 
 
@@ -75,9 +75,28 @@ def _remedy(short: shortfalls.DesktopsDoNotFit) -> str:
     return f"at most {fit}; or add {counted(short.more_hosts, 'host')}"
 
 
-def _out_of_service(plan: Plan, short: shortfalls.DesktopsDoNotFit) -> tuple[str, ...]:
-    hosts = [h for h in plan.pools[short.pool].options if plan.nodes[h].state is not State.ACTIVE]
-    return (f"out of service: {listed(hosts)}",) if hosts and not short.spare_hosts else ()
+def _circumstances(plan: Plan, short: shortfalls.DesktopsDoNotFit) -> Iterator[str]:
+    hosts = plan.pools[short.pool].options
+    closed = [host for host in hosts if plan.nodes[host].state is not State.ACTIVE]
+    if closed and not short.spare_hosts:
+        yield f"out of service: {listed(closed)}"
+    if short.untried:
+        yield f"further pools on these hosts were not tried: {listed(map(quoted, short.untried))}"
+
+
+@rule(Severity.WARNING)
+def spare_hosts_unproven(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """The pools survive the likeliest worst losses of hosts, but there are too many to try all.
+
+    That happens when pools of several sizes nearly fill many groups whose hosts differ, some with
+    more cores and others with more memory or other GPUs. Add a host, or keep each model in a group.
+    """
+    for short in plan.shortfalls_of(shortfalls.SparesUnproven):
+        yield Finding(
+            short.origin,
+            f"it is not proven that {listed(map(quoted, short.pools))} fit whichever hosts fail",
+            "add a host, or give each server model a group of its own",
+        )
 
 
 @rule(Severity.ERROR)
@@ -194,11 +213,14 @@ def desktop_larger_than_host(plan: Plan, topology: Topology) -> Iterator[Finding
 @rule(Severity.WARNING)
 def seats_out_of_reach(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A host has more of a pool's `concurrent` seats than of its desktops, so some stay empty."""
+    hosts_of: dict[str, Counter[str]] = defaultdict(Counter)
+    for desktop in plan.desktops:
+        hosts_of[desktop.pool][desktop.host] += 1
     for name, pool in plan.pools.items():
         if not pool.spec.concurrent:
             continue
         seats = Counter(seat.host for seat in pool.seats.values())
-        idle = seats - Counter(desktop.host for desktop in plan.desktops if desktop.pool == name)
+        idle = seats - hosts_of[name]
         if idle:
             yield Finding(
                 ("desktop_pools", name, "concurrent"),

@@ -1,6 +1,6 @@
 """Whether a pool's GPUs suit it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from hetero_iac.catalog import ModelCatalog, hypervisor_platform
@@ -20,17 +20,17 @@ from hetero_iac.spec.desktops import Monitors, VgpuProfile, Workload
 def vgpu_type_not_on_board(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A profile names a vGPU type that no board has, or none that a pool's hosts have."""
     unserved = {short.pool: short for short in plan.shortfalls_of(shortfalls.NoGpuServes)}
+    by_group: dict[str, dict[str, GpuModel]] = defaultdict(dict)
+    for node in plan.nodes.values() if plan.spec.vgpu_profiles else ():
+        by_group[node.group].update((gpus.model.name, gpus.model) for gpus in node.gpus)
+    models = {name: model for boards in by_group.values() for name, model in boards.items()}
+    types_of = {name: vgpu_types(model) for name, model in models.items()}
     for name, pool in plan.spec.desktop_pools.items():
         profile = plan.spec.vgpu_profiles.get(pool.profile or "")
         if not profile or not profile.type:
             continue
-        boards = {
-            g.model.name: g.model
-            for n in plan.nodes.values()
-            if n.group in pool.nodes
-            for g in n.gpus
-        }
-        present = [kind for board in boards.values() for kind in vgpu_types(board)]
+        boards = {board: model for group in pool.nodes for board, model in by_group[group].items()}
+        present = [kind for board in boards for kind in types_of[board]]
         absent = [text for text in profile.type if not any(k.is_called(text) for k in present)]
         for text in absent:
             origin = ("vgpu_profiles", str(pool.profile), "type", profile.type.index(text))

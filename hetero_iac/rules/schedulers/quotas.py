@@ -1,6 +1,6 @@
 """Quotas, against the hardware and against Volcano's admission rules."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
@@ -95,27 +95,30 @@ def shortages(
     """A resource, the queues that are short of it, what they want, and what their nodes have."""
     queues = plan.queues_of(cluster.name)
     supply = {
-        group: capacity_of(
-            cluster, plan.nodes, (h for h in cluster.offers if plan.nodes[h].group == group)
-        )
-        for group in cluster.spec.nodes
+        group: capacity_of(cluster, plan.nodes, hosts) for group, hosts in cluster.hosts.items()
     }
     for resource in sorted({name for each in quotas.values() for name in each}):
         # A queue draws on several groups, and a group serves several queues: the smallest cut of
         # that flow is the set that is short.
         flows: nx.DiGraph[object] = nx.DiGraph()
         flows.add_nodes_from(("source", "sink"))
-        needs = {}
+        needs, needs_by_groups = {}, Counter[tuple[str, ...]]()
         for queue in (queue for queue in queues if resource in queue.capacity):
             theirs = sum(quotas[each.name].get(resource, 0) for each in plan.children_of(queue))
             needs[queue.name] = max(0, quotas[queue.name].get(resource, 0) - theirs)
-            flows.add_edge("source", ("queue", queue.name), capacity=needs[queue.name])
-            flows.add_edges_from((("queue", queue.name), ("group", g)) for g in queue.groups)
+            needs_by_groups[queue.groups] += needs[queue.name]
+        for groups, need in needs_by_groups.items():
+            flows.add_edge("source", ("queues", groups), capacity=need)
+            flows.add_edges_from((("queues", groups), ("group", group)) for group in groups)
         for group, amounts in supply.items():
             flows.add_edge(("group", group), "sink", capacity=amounts.get(resource, 0))
         served, (short, _) = nx.minimum_cut(flows, "source", "sink")
         if served < sum(needs.values()):
-            starved = [q for q in queues if ("queue", q.name) in short and needs[q.name]]
+            starved = [
+                queue
+                for queue in queues
+                if needs.get(queue.name) and ("queues", queue.groups) in short
+            ]
             have = sum(supply[group].get(resource, 0) for group in _groups(starved))
             yield resource, starved, sum(needs[queue.name] for queue in starved), have
 

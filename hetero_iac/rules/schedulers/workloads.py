@@ -1,16 +1,17 @@
 """Whether workloads can run where they are routed."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 
 from hetero_iac.catalog.compute import Engine
 from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.diagnostics import Severity, counted, listed, quoted
 from hetero_iac.plan.model import Plan
-from hetero_iac.plan.model.schedulers import Job
+from hetero_iac.plan.model.schedulers import Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of
 from hetero_iac.plan.schedulers.resources import amount_text, whole_nvidia_gpu
-from hetero_iac.plan.schedulers.workloads import nvlink_rooms, room_by_host
+from hetero_iac.plan.schedulers.workloads import nvlink_rooms, replicas_that_fit
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
@@ -109,9 +110,10 @@ def workload_incomplete(plan: Plan, topology: Topology) -> Iterator[Finding]:
 @rule(Severity.ERROR)
 def workload_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """One replica fits no node of its queue, or all of them do not fit its nodes or its limit."""
+    reservations = _Reservations(plan)
     for job in plan.jobs:
         origin, queue, replicas = ("workloads", job.name), plan.queues[job.queue], job.spec.replicas
-        room = room_by_host(plan, job).total()
+        room = replicas_that_fit(plan, job)
         if not room:
             offers = plan.clusters[queue.scheduler].offers
             most = {r: max((offers[h].get(r, 0) for h in queue.hosts), default=0) for r in job.each}
@@ -121,7 +123,10 @@ def workload_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 (*origin, "each"), message, notes=(f"the most that any has: {sizes or 'none'}",)
             )
             continue
-        bounds = {f"the nodes of {quoted(queue.name)} hold": room, **dict(_bounds(plan, job))}
+        bounds = {
+            f"the nodes of {quoted(queue.name)} hold": room,
+            **dict(_bounds(plan, job, reservations)),
+        }
         if bounds[tightest := min(bounds, key=bounds.__getitem__)] < replicas:
             message = (
                 f"{quoted(job.name)} has {replicas:,} replicas, and {tightest} {bounds[tightest]:,}"
@@ -129,7 +134,24 @@ def workload_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
             yield Finding((*origin, "replicas"), message)
 
 
-def _bounds(plan: Plan, job: Job) -> Iterator[tuple[str, int]]:
+class _Reservations:
+    """What guarantees keep from other queues, added up once for all workloads."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.capacities = {
+            name: capacity_of(cluster, plan.nodes, cluster.offers)
+            for name, cluster in plan.clusters.items()
+        }
+        self._by_parent: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
+        for queue in plan.queues.values():
+            self._by_parent[queue.scheduler, queue.parent].update(queue.guarantee)
+
+    def of_siblings(self, queue: Queue, resource: str) -> int:
+        together = self._by_parent[queue.scheduler, queue.parent][resource]
+        return together - queue.guarantee.get(resource, 0)
+
+
+def _bounds(plan: Plan, job: Job, reservations: _Reservations) -> Iterator[tuple[str, int]]:
     """The most replicas that each quota leaves room for, and how to say so."""
     queue = plan.queues[job.queue]
     cluster, line = plan.clusters[queue.scheduler], (queue, *plan.ancestors_of(queue))
@@ -139,13 +161,8 @@ def _bounds(plan: Plan, job: Job) -> Iterator[tuple[str, int]]:
         for resource, limit in each.limit.items()
     ]
     if cluster.platform.reserves_guarantees:
-        rivals = [
-            other
-            for other in plan.queues_of(cluster.name)
-            if any(other.parent == each.parent and other.name != each.name for each in line)
-        ]
-        for resource, total in capacity_of(cluster, plan.nodes, cluster.offers).items():
-            if reserved := sum(other.guarantee.get(resource, 0) for other in rivals):
+        for resource, total in reservations.capacities[cluster.name].items():
+            if reserved := sum(reservations.of_siblings(level, resource) for level in line):
                 title = f"other queues' guarantees of {resource} leave room for"
                 ceilings.append((title, resource, total - reserved))
     for title, resource, ceiling in ceilings:
@@ -158,10 +175,15 @@ def _bounds(plan: Plan, job: Job) -> Iterator[tuple[str, int]]:
 @rule(Severity.ERROR)
 def nvlink_group_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """Replicas that need NVLink between them do not fit one scale-up domain of their queue."""
+    known: dict[Hashable, list[int]] = {}  # finding the rooms looks at every host of the queue
     for job in plan.jobs:
-        if not (together := job.spec.together) or not room_by_host(plan, job).total():
+        if not (together := job.spec.together) or not replicas_that_fit(plan, job):
             continue
-        rooms = nvlink_rooms(plan, job)
+        queue = plan.queues[job.queue]
+        shape = queue.scheduler, queue.groups, together, job.spec.replicas, *job.each.items()
+        if shape not in known:
+            known[shape] = nvlink_rooms(plan, job)
+        rooms = known[shape]
         needed, groups = job.spec.replicas // together, sum(n // together for n in rooms)
         if any(key.startswith(("mig-", FPGA)) for key in job.spec.each) or not job.gpus:
             yield Finding(("workloads", job.name, "nvlink"), "only whole GPUs are on NVLink")
