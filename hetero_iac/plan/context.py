@@ -27,6 +27,8 @@ class Planning:
         self.renames = renames_of(spec)
         self.previous = renamed(lock, self.renames)
         """This is the stored lock, under the names that the spec has now."""
+        self._name_before_renames = self.previous.estate.get(spec.name) or spec.renamed_from
+        self.original_name = self._name_before_renames or spec.name
         named = reallocation.names if reallocation else frozenset()
         self.freed = named.union(map(self.renames.device, named), map(self.renames.fabric, named))
         self.locked = without(self.previous, self.freed) if self.freed else self.previous
@@ -56,9 +58,10 @@ class Planning:
     def record(self, shortfall: Shortfall) -> None:
         self.shortfalls.append(shortfall)
 
-    def original_estate_name(self) -> str | None:
-        """Gives the estate's name before its first rename, or None if it has had no other."""
-        return self.previous.estate.get(self.spec.name) or self.spec.renamed_from
+    def record_estate_name(self) -> None:
+        """The lock needs the name only once desktops' identities, or a rename, depend on it."""
+        if self._name_before_renames or self.allocated.desktops:
+            self.allocated.estate[self.spec.name] = self._name_before_renames
 
     def original_fabric_name(self, name: str) -> str | None:
         """Gives a fabric's name before its first rename, or None if it has had no other."""

@@ -34,6 +34,7 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
     }
     with stage("Placing the desktops"):
         pools, desktops = place_desktops(planning, nodes)
+    planning.record_estate_name()
     domains = plan_domains(planning, nodes)
     clusters = plan_clusters(planning, nodes)
     queue_planner = QueuePlanner(planning, nodes, clusters)
@@ -41,7 +42,7 @@ def make_plan(spec: Spec, lock: Lock, reallocation: Reallocation | None = None) 
     jobs = tuple(queue_planner.jobs(queues))
     plan = Plan(
         spec=spec,
-        original_name=planning.original_estate_name() or spec.name,
+        original_name=planning.original_name,
         fabrics=fabrics,
         switches=switches,
         nodes=nodes,

@@ -170,7 +170,7 @@ class Scheduler(Model):
         default=None,
     )
     context: Context | None = doc(
-        "The cluster's context in the kubeconfig. Default: the estate's name.",
+        "The cluster's context in the kubeconfig. Default: the estate's original name.",
         needs=SchedulerFeature.KUBERNETES,
         default=None,
     )

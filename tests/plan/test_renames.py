@@ -4,7 +4,7 @@ import pytest
 
 from hetero_iac.plan.lock.text import lock_text
 from hetero_iac.values.names import folded_names
-from tests.support.specs import STORED, boards, desktops, fabric, infiniband
+from tests.support.specs import NVL, STORED, boards, desktops, fabric, infiniband
 from tests.support.workspace import edited
 
 
@@ -138,6 +138,11 @@ def test_a_renamed_estate_keeps_every_identity_for_good(workspace):
         workspace.lock(VDI | names)
         assert not workspace.check(locked=True).diagnostics
         assert identities(workspace) == before
+
+
+def test_a_renamed_estate_keeps_talking_to_its_cluster(workspace):
+    workspace.lock(NVL | {"name": "second", "renamed_from": "test"})
+    assert workspace.lock(NVL | {"name": "second"}).clusters["s"].context == "test"
 
 
 def test_new_identities_take_a_reallocation(workspace):

@@ -24,8 +24,6 @@ def place_desktops(
     for neighbours in _sharing_hosts(pools):
         seats |= Placement(planning, nodes, neighbours).seats()
     planning.allocated.desktops = {name: seat.as_locked() for name, seat in seats.items()}
-    if seats:
-        planning.allocated.estate[planning.spec.name] = planning.original_estate_name()
     plans = {
         pool.name: PoolPlan(
             pool.name,
@@ -57,7 +55,7 @@ def _sharing_hosts(pools: list[Pool]) -> Iterator[list[Pool]]:
 
 
 def _desktop(planning: Planning, name: str, pool: Pool, seat: Seat) -> Desktop:
-    identity = stable_uuid(planning.original_estate_name() or planning.spec.name, name)
+    identity = stable_uuid(planning.original_name, name)
     uuid, mac = str(identity), f"52:{identity.bytes[:5].hex(':')}"  # unicast, locally administered
     if pin := planning.spec.desktops.get(name):
         uuid, mac = pin.uuid or uuid, pin.mac or mac

@@ -52,7 +52,7 @@ def token(name: str) -> str:
 @dataclass(kw_only=True)
 class Lock:
     estate: dict[str, str | None] = field(default_factory=dict)
-    """An estate with desktops has one entry: its name and, after a rename, its original name."""
+    """The one entry, if any, is the estate's name and, after a rename, its original name."""
     fabrics: dict[str, str] = field(default_factory=dict)
     """Each fabric that has been renamed has its original name here."""
     sizes: dict[tuple[str, str], int] = field(default_factory=dict)

@@ -41,7 +41,7 @@ def plan_clusters(planning: Planning, nodes: Mapping[str, Node]) -> dict[str, Cl
                 names[node.group][key].add(real)
             offered[node.name] = amounts
             hosts_by_group[node.group].append(node.name)
-        context = scheduler.context or planning.spec.name
+        context = scheduler.context or planning.original_name
         clusters[name] = Cluster(name, scheduler, context, offered, names, hosts_by_group)
     return clusters
 
