@@ -34,7 +34,7 @@ def probes(plan: Plan) -> Iterator[Probe]:
 def _fabric_probes(plan: Plan, fabric: str, links: list[Link]) -> Iterator[Probe]:
     own_links: dict[str, dict[int, Link]] = defaultdict(dict)
     links_by_leaf: dict[str, list[Link]] = defaultdict(list)
-    for link in links:
+    for link in sorted(links, key=lambda link: link.b_address or 0):
         assert link.nic
         node = plan.nodes[link.nic.host]
         links_by_leaf[link.b.device].append(link)
