@@ -154,25 +154,44 @@ def _addresses_behind(plan: Plan, switch: Switch) -> str:
 
 
 def interrupted_fabrics(old: Plan, new: Plan) -> list[str]:
-    """The fabrics in which a switch port replaces an address that a host uses by another.
-
-    Leaves are updated before hosts, so such a host is cut off between the two waves.
-    """
+    """The fabrics in which a change cuts hosts off between two waves of the update."""
     renames = Renames(old, new)
+    return sorted(_with_renumbered_hosts(old, new, renames) | _with_cut_leaves(old, new, renames))
+
+
+def _with_renumbered_hosts(old: Plan, new: Plan, renames: Renames) -> set[str]:
+    """Leaves are updated before hosts, so a host loses its gateway when its leaf's port changes."""
     in_use = {
         _socket(link.b, renames): link.b_address
         for link in old.links
         if link.nic and link.addresses
     }
-    return sorted(
-        {
-            link.fabric
-            for link in new.links
-            if link.addresses
-            and in_use.get(_socket(link.b, renames), link.b_address) != link.b_address
-            and new.switches[link.b.device].contacted
-        }
-    )
+    return {
+        link.fabric
+        for link in new.links
+        if link.addresses
+        and in_use.get(_socket(link.b, renames), link.b_address) != link.b_address
+        and new.switches[link.b.device].contacted
+    }
+
+
+def _with_cut_leaves(old: Plan, new: Plan, renames: Renames) -> set[str]:
+    """A BGP session with new addresses or ASNs is down until both its ends have been updated."""
+
+    def session(plan: Plan, link: Link) -> tuple[object, ...]:
+        return link.addresses, plan.switches[link.a.device].asn, plan.switches[link.b.device].asn
+
+    before = {_socket(link.a, renames): session(old, link) for link in old.links if not link.nic}
+    fabrics = set()
+    for leaf in new.switches.values():
+        stays = [
+            before[socket] == session(new, link)
+            for link in new.uplinks_of(leaf.name)
+            if (socket := _socket(link.a, renames)) in before
+        ]
+        if leaf.contacted and stays and not any(stays):
+            fabrics.add(leaf.fabric)
+    return fabrics
 
 
 def _socket(end: End, renames: Renames) -> tuple[object, ...]:

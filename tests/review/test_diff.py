@@ -339,6 +339,8 @@ def test_a_drained_leaf_names_the_addresses_that_go_with_it(diff):
     ("edit", "approvals"),
     [
         ({"fabrics.f.addresses.hosts": "10.9.0.0/24"}, ["interrupt:f"]),
+        ({"fabrics.f.peering": "numbered"}, ["interrupt:f"]),
+        ({"fabrics.f.asns": "65100-65199"}, ["interrupt:f"]),
         ({"fabrics.f.addresses.loopbacks": "10.9.0.0/24"}, []),
         ({"nodes.g.hosts": "n[1-3]"}, []),
         ({"nodes.g.hosts": "n1"}, []),

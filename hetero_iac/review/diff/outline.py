@@ -33,8 +33,8 @@ def preconditions(diff: Diff) -> Iterator[str]:
     if diff.approvals:
         approvals = listed((f"`{name}`" for name in diff.approvals), most=len(diff.approvals))
         yield (
-            "This interrupts traffic: switch ports go down, or hosts are cut off until they are "
-            f"renumbered like their leaves. It needs the approval {approvals}."
+            "This interrupts traffic: switch ports go down, or hosts are cut off until both ends "
+            f"of their links are renumbered. It needs the approval {approvals}."
         )
     if diff.reallocates:
         yield "This moves what is locked, and so needs `hetero-iac lock --reallocate`."
