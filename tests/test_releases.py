@@ -67,6 +67,18 @@ def test_an_upgrade_touches_only_devices_whose_files_differ(release, tmp_path):
 
 
 @pytest.mark.tools
+def test_a_renamed_device_keeps_its_resources(tmp_path):
+    release = ROOT / "tests/releases/0.1"
+    spec = Path(shutil.copytree(release, tmp_path, dirs_exist_ok=True), "hetero-iac.yaml")
+    preview = importing(release, spec)
+    renamed = spec.read_text().replace("hosts: vdi1", "hosts: desks1")
+    spec.write_text(f"{renamed}\ndevices:\n  desks1: {{renamed_from: vdi1}}\n")
+    steps = preview()
+    assert {step["op"] for step in steps} == {"same", "update"}
+    assert sum(step["urn"].endswith("::desks1") for step in steps) == 2
+
+
+@pytest.mark.tools
 def test_a_preview_names_the_files_that_one_line_changes(tmp_path):
     release = ROOT / "tests/releases/0.1"
     spec = Path(shutil.copytree(release, tmp_path, dirs_exist_ok=True), "hetero-iac.yaml")

@@ -82,17 +82,24 @@ class Estate(pulumi.ComponentResource):
             # One barrier, since lists of dependencies make the state quadratic.
             barrier = [self._child(WAVE, f"{name}-before-{wave}", {}, members)] if members else []
             members = []
-            for each in resources:
-                properties = each["properties"] | (where if each["play"] else {}) | lab
-                members.append(self._child(each["type"], each["name"], properties, barrier))
-                counts[each["type"]] = counts.get(each["type"], 0) + 1
+            for entry in resources:
+                kind, former_name = entry["type"], entry.get("former_name")
+                properties = entry["properties"] | (where if entry["play"] else {}) | lab
+                members.append(self._child(kind, entry["name"], properties, barrier, former_name))
+                counts[kind] = counts.get(kind, 0) + 1
         self.counts = pulumi.Output.from_input(counts)
         self.register_outputs({"counts": counts})
 
     def _child(
-        self, kind: str, name: str, properties: dict[str, Any], after: list[pulumi.Resource]
+        self,
+        kind: str,
+        name: str,
+        properties: dict[str, Any],
+        after: list[pulumi.Resource],
+        former_name: str | None = None,
     ) -> pulumi.Resource:
-        options = pulumi.ResourceOptions(parent=self, depends_on=after)
+        aliases = [pulumi.Alias(name=former_name)] if former_name else None
+        options = pulumi.ResourceOptions(parent=self, depends_on=after, aliases=aliases)
         return pulumi.CustomResource(kind, name, properties, options)
 
 

@@ -29,11 +29,13 @@ class Resource(NamedTuple):
     """Among those of one kind, a canary goes first."""
     parts: tuple[str, ...] = ()
     """What a stack's `part` setting may call it."""
+    former_name: str | None = None
+    """Its name before a `renamed_from`, under which the state may have it."""
 
 
 def render_pulumi(plan: Plan, hosts: Mapping[str, Files], parts: Mapping[str, list[Part]]) -> Files:
     project = {
-        "name": plan.spec.name,
+        "name": plan.original_name,  # a backend files its stacks under this
         "description": f"One build of the estate {plan.spec.name}",
         "runtime": "python",
         "plugins": {"providers": [{"name": "hetero", "path": "provider"}]},
@@ -47,7 +49,7 @@ def render_pulumi(plan: Plan, hosts: Mapping[str, Files], parts: Mapping[str, li
         "Pulumi.yaml": as_yaml(project),
         "__main__.py": static("program.py.txt"),
         LAUNCHER: static("pulumi-resource-hetero"),
-        RESOURCES_FILE: as_json({"estate": plan.spec.name, "waves": waves}),
+        RESOURCES_FILE: as_json({"estate": plan.original_name, "waves": waves}),
     }
 
 
@@ -90,8 +92,8 @@ def _resource(plan: Plan, phase: Phase, kind: str, device: Device, files: Files)
         if is_for_desktops(f"/{path}") == (phase.scope is Scope.DESKTOPS)
     }
     alike = None if phase.pace is Pace.TOGETHER else _kind(device)
-    name = device.name
-    return Resource(kind, name, properties, phase.tag, (name,), alike, _parts(plan, device))
+    name, parts = device.name, _parts(plan, device)
+    return Resource(kind, name, properties, phase.tag, (name,), alike, parts, device.renamed_from)
 
 
 def _kind(device: Device) -> str:
@@ -117,6 +119,7 @@ def _by_fabric(plan: Plan, switches: list[Resource]) -> Iterator[Resource]:
                 properties={"switches": len(members), "digest": combined},
                 hosts=tuple(member.name for member in members),
                 kind=None,
+                former_name=plan.spec.fabrics[fabric].renamed_from,
             )
 
 
