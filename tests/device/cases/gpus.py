@@ -1,0 +1,55 @@
+"""The answers follow lspci(8), setpci(8), and cmd/nvidia-mig-parted in NVIDIA/mig-parted."""
+
+from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaDriver, PeerMemory
+from tests.device.cases import Case
+from tests.device.fakes import failure
+
+ACS = "setpci -s 0000:01:00.0 ECAP_ACS+0x6.w"
+CHANNEL = "/dev/nvidia-caps-imex-channels/channel0"
+MIG, LAYOUT = "nvidia-mig-parted", "-f /etc/mig.yaml -c ours"
+
+CASES = [
+    Case(
+        NvidiaDriver("580.65"),
+        "the loaded version is none, not 580.65",
+        runs=["modprobe nvidia"],
+        appear={"/sys/module/nvidia/version": "580.65.06\n"},
+    ),
+    Case(
+        PeerMemory(),
+        "loaded is no",
+        files={"/proc/driver/nvidia/version": "NVRM version: NVIDIA UNIX x86_64 Kernel Module"},
+        runs=["modprobe nvidia_peermem"],
+        appear={"/sys/module/nvidia_peermem/refcnt": "0"},
+    ),
+    Case(
+        AcsOff(),
+        "bridges with ACS is 0000:01:00.0, not none",
+        before={
+            "lspci -Dn -d ::0604": "0000:01:00.0 0604: 1000:c030\n0000:02:00.0 0604: 1a03:1150\n",
+            ACS: "001d\n",
+            "setpci -s 0000:02:00.0 ECAP_ACS+0x6.w": failure(
+                "there are no capabilities with that id"
+            ),
+        },
+        runs=[f"{ACS}=0000"],
+        after={ACS: "0000\n"},
+    ),
+    Case(
+        MigLayout("/etc/mig.yaml", "ours"),
+        "in place is no",
+        before={f"{MIG} assert {LAYOUT}": failure("Assertion failure")},
+        runs=[f"{MIG} apply {LAYOUT}"],
+        after={f"{MIG} assert {LAYOUT}": ""},
+    ),
+    Case(
+        ImexChannel(),
+        "present is no",
+        files={
+            "/proc/devices": "234 nvidia-caps\n235 nvidia-caps-imex-channels\n",
+            "/dev/null": "",
+        },
+        runs=[f"mknod -m 666 {CHANNEL} c 235 0"],
+        appear={CHANNEL: ""},
+    ),
+]
