@@ -46,7 +46,7 @@ CASES = [
         ImexChannel(),
         "present is no",
         files={
-            "/proc/devices": "234 nvidia-caps\n235 nvidia-caps-imex-channels\n",
+            "/proc/devices": "235 nvidia-caps-imex-channels\n",
             "/dev/null": "",
         },
         runs=[f"mknod -m 666 {CHANNEL} c 235 0"],
