@@ -8,6 +8,7 @@ from hetero_iac.device.steps.opensm import SubnetIsRouted
 from hetero_iac.render.fabric.infiniband import is_fat_tree
 from hetero_iac.render.writer import write_files
 from tests.backends.fabrics import files_of, infiniband, planned
+from tests.device.fakes import fake_device
 from tests.support.needs import need_programs, need_root
 from tests.support.steps import steps_of
 from tests.support.workspace import edited
@@ -18,11 +19,15 @@ SIMULATION = """
 ibsim -s -n topology >ibsim.log 2>&1 &
 until grep -q 'simulator ready' ibsim.log; do sleep 0.1; done
 ibsim-run opensm --config opensm.conf --once
+ibsim-run ibnetdiscover >discovered
 """
 
 
-def topology(plan, links):
-    """In ibsim's format, with an adapter for each NIC."""
+def topology(plan, links, aggregation_nodes):
+    """In ibsim's format, with an adapter for each NIC.
+
+    A Quantum switch also shows its SHARP aggregation node, as an adapter on one more port.
+    """
 
     def place(end):
         if not end.position:
@@ -35,15 +40,19 @@ def topology(plan, links):
         for near, far in ((link.a, link.b), (link.b, link.a)):
             name, port = place(near)
             nodes.setdefault(name, []).append('[{}] "{}"[{}]\n'.format(port, *place(far)))
+    for switch in plan.switches if aggregation_nodes else ():
+        node = f"Mellanox Technologies Aggregation Node {switch}"
+        nodes[switch].append(f'[65] "{node}"[1]\n')
+        nodes[node] = [f'[1] "{switch}"[65]\n']
     return "\n".join(
-        f'{"Switch 64" if name in plan.switches else "Hca 1"} "{name}"\n{"".join(ports)}'
+        f'{"Switch 65" if name in plan.switches else "Hca 1"} "{name}"\n{"".join(ports)}'
         for name, ports in nodes.items()
     )
 
 
-def simulate(spec, folder, *, cut=False, spoil=lambda text: text):
+def simulate(spec, folder, *, cut=False, aggregation_nodes=False, spoil=lambda text: text):
     """The log of the master's OpenSM, run on its own files against the planned cables."""
-    need_programs("ibsim", "ibsim-run", "opensm", "unshare")
+    need_programs("ibsim", "ibsim-run", "opensm", "ibnetdiscover", "unshare")
     need_root()
     plan, files = planned(spec), files_of(spec, "gpu01")
     lost = next(link for link in plan.links if not link.nic) if cut else None
@@ -51,7 +60,9 @@ def simulate(spec, folder, *, cut=False, spoil=lambda text: text):
     inputs = {
         "opensm.conf": local,
         "partitions.conf": spoil(files["etc/opensm/partitions.conf"]),
-        "topology": topology(plan, [link for link in plan.links if link is not lost]),
+        "topology": topology(
+            plan, [link for link in plan.links if link is not lost], aggregation_nodes
+        ),
         "hetero-opensm-net/.keep": "",
     }
     write_files(inputs, folder)
@@ -68,8 +79,7 @@ def simulate(spec, folder, *, cut=False, spoil=lambda text: text):
     return result.stdout + (folder / "hetero-opensm-net.log").read_text()
 
 
-@pytest.mark.tools
-@pytest.mark.parametrize(
+fat_trees = pytest.mark.parametrize(
     "spec",
     [
         infiniband({"partitions": PARTITIONS}),
@@ -78,6 +88,10 @@ def simulate(spec, folder, *, cut=False, spoil=lambda text: text):
     ],
     ids=["campus", "partly-filled-group", "three-tiers"],
 )
+
+
+@pytest.mark.tools
+@fat_trees
 def test_opensm_routes_the_plan_with_ftree(spec, tmp_path):
     log = simulate(spec, tmp_path)
     assert "ftree tables configured on all switches" in log
@@ -85,6 +99,23 @@ def test_opensm_routes_the_plan_with_ftree(spec, tmp_path):
     assert "PARSE ERROR" not in log
     assert "Loading Cached Option:sm_priority = 15" in log
     assert is_fat_tree(planned(spec), planned(spec).fabrics["net"])
+
+
+@pytest.mark.tools
+@fat_trees
+@pytest.mark.parametrize("cut", [False, True])
+def test_aggregation_nodes_are_no_fault_and_hide_none(spec, cut, tmp_path):
+    log = simulate(spec, tmp_path, cut=cut, aggregation_nodes=True)
+    assert "updn tables configured on all switches" in log
+    answers = {
+        "ibstat mlx5_0 1": "State: Active",
+        "sminfo -C mlx5_0 -P 1": "sminfo: sm lid 1 sm guid 0x1, state 3 SMINFO_MASTER",
+        "ibnetdiscover -C mlx5_0 -P 1": (tmp_path / "discovered").read_text(),
+    }
+    files = {"/run/hetero-opensm-net/port": "mlx5_0 1 0x1", "/var/log/hetero-opensm-net.log": log}
+    (check,) = steps_of(files_of(spec, "gpu01"), kind=SubnetIsRouted)
+    fault = check.differences(fake_device(tmp_path / "node", answers, files))
+    assert ("unlike the plan: a cable is missing" in fault, bool(fault)) == (cut, cut)
 
 
 @pytest.mark.tools

@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
+from typing import Iterable
 
 from ..commands import wait_until
 from ..context import Device
 from ..step import Check, State, Step
 from .rdma import rdma_device
 from .system import is_active
+
+# A record of ibnetdiscover: its heading, and then a line for each cabled port.
+_SWITCH = re.compile(r'(?m)^Switch\s+\d+ "S-(\w+)"\s+# "(.*)".*\n((?:\[.*\n?)*)')
+
+
+def cabling_shape(far_switches: Iterable[str]) -> str:
+    """What switches that are cabled alike have in common, from the far end of each cable."""
+    neighbours = Counter(Counter(far_switches).values())
+    groups = (f"{count} x {cables}" for cables, count in sorted(neighbours.items()))
+    return f"{' + '.join(groups) or 'no'} cables to other switches"
 
 
 def _port_file(unit: str) -> str:
@@ -60,11 +72,12 @@ class SubnetManager(Step):
 
 @dataclass
 class SubnetIsRouted(Check):
-    """A manager's port is active, the subnet has a master, and a fat tree is routed as one."""
+    """A manager's port is active, the subnet has a master, and a fat tree is cabled as one."""
 
     fabric: str
     unit: str
-    fat_tree: bool
+    fat_tree: dict[str, int]
+    """The number of switches of each `cabling_shape`. It is empty unless the plan is a fat tree."""
 
     identity_fields = ("fabric",)
 
@@ -100,6 +113,24 @@ class SubnetIsRouted(Check):
             return f"OpenSM rejects partitions.conf: see {log}"
         # OpenSM says that the subnet is up whichever engine it had to fall back to.
         engines = re.findall(r"(\w+) tables configured on all switches", text)
-        if self.fat_tree and engines and engines[-1] != "ftree":
-            return f"it is routed by {engines[-1]}, not ftree, so a cable is missing or misplaced"
-        return None
+        if not self.fat_tree or not engines or engines[-1] == "ftree":
+            return None
+        fallen_back = f"it is routed by {engines[-1]}, not ftree"
+        topology = device.attempt("ibnetdiscover", "-C", name, "-P", port).output
+        if miscabled := self._miscabled_switch(topology):
+            return f"{fallen_back}, and {miscabled}: a cable is missing or misplaced"
+        # A Quantum switch shows its SHARP aggregation node as an adapter, and ftree takes every
+        # switch with an adapter for a leaf. updn routes such a tree without deadlock.
+        if engines[-1] == "updn" and "Aggregation Node" in topology:
+            return None
+        return f"{fallen_back}, so a cable is missing or misplaced"
+
+    def _miscabled_switch(self, topology: str) -> str | None:
+        found: Counter[str] = Counter()
+        for guid, description, ports in _SWITCH.findall(topology):
+            shape = cabling_shape(re.findall(r'(?m)^\[\d+\]\s+"(S-\w+)"', ports))
+            found[shape] += 1
+            if found[shape] > self.fat_tree.get(shape, 0):
+                return f"the switch {description} ({guid}) has {shape}, unlike the plan"
+        missing = sum(self.fat_tree.values()) - sum(found.values())
+        return f"{missing} of its switches do not answer" if missing else None

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from hetero_iac.device.sections import Section
-from hetero_iac.device.steps.opensm import SubnetIsRouted, SubnetManager
+from hetero_iac.device.steps.opensm import SubnetIsRouted, SubnetManager, cabling_shape
 from hetero_iac.plan.model import Node, Plan, PlannedFabric, Role
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files, fill
@@ -27,7 +27,7 @@ def add_subnet_managers(rendered: Rendered, plan: Plan, node: Node) -> None:
         # The step starts the unit at boot, and stops it when the node is no longer a manager.
         manager = SubnetManager(unit, [f"/{path}" for path in files])
         rendered.steps.add(Section.HARDWARE, "Subnet managers", manager)
-        check = SubnetIsRouted(fabric.name, unit, fat_tree=is_fat_tree(plan, fabric))
+        check = SubnetIsRouted(fabric.name, unit, _fat_tree_shapes(plan, fabric))
         rendered.steps.add(Section.SUBNETS, "The InfiniBand subnets are routed", check)
 
 
@@ -45,6 +45,20 @@ def is_fat_tree(plan: Plan, fabric: PlannedFabric) -> bool:
         below = () if switch.role is Role.LEAF else sorted(down.values())
         shapes[switch.role].add((tuple(sorted(up.values())), tuple(below)))
     return len(shapes) > 1 and all(len(alike) == 1 for alike in shapes.values())
+
+
+def _fat_tree_shapes(plan: Plan, fabric: PlannedFabric) -> dict[str, int]:
+    if not is_fat_tree(plan, fabric):
+        return {}
+    shapes = Counter(
+        cabling_shape(
+            link.b.device if link.a.device == switch.name else link.a.device
+            for link in plan.links_of(switch.name)
+            if not link.nic
+        )
+        for switch in plan.switches_of(fabric.name)
+    )
+    return dict(sorted(shapes.items()))
 
 
 def _files(node: Node, fabric: PlannedFabric, name: str, folder: str) -> Files:

@@ -1,4 +1,4 @@
-"""The answers follow rdma-core's ibstat and sminfo, and OpenSM's log."""
+"""The answers follow rdma-core's ibstat, sminfo and ibnetdiscover, and OpenSM's log."""
 
 from hetero_iac.device.commands import Completed
 from hetero_iac.device.context import Options
@@ -11,11 +11,14 @@ IBSTAT, SMINFO = "ibstat mlx5_0 1", "sminfo -C mlx5_0 -P 1"
 MASTER = "sminfo: sm lid 1 sm guid 0x2c903000a0b0c, activity count 9 priority 15 state 3"
 HEALTHY = {IBSTAT: "Port 1:\nState: Active\n", SMINFO: f"{MASTER} SMINFO_MASTER\n"}
 ROUTED = "0x02 -> osm_ucast_mgr_process: {} tables configured on all switches\n"
+ONE_CABLE = """Switch\t41 "S-0c42a1"\t\t# "leaf" enhanced port 0 lid 2 lmc 0
+[40]\t"S-0c42a2"[1]\t\t# "spine" lid 3 4xHDR
+"""
 
 
 def faulty(reports, answers=None, log=None):
     return Case(
-        SubnetIsRouted("ib", UNIT, fat_tree=True),
+        SubnetIsRouted("ib", UNIT, fat_tree={"1 x 2 cables to other switches": 2}),
         reports,
         settings={"options": Options(subnet_timeout=0)},
         before=HEALTHY | (answers or {}),
@@ -37,6 +40,10 @@ CASES = [
     ),
     faulty("port 1 of mlx5_0 is not active", {IBSTAT: "Port 1:\nState: Initializing\n"}),
     faulty("the subnet has no master", {SMINFO: Completed(255, errors="sminfo: iberror: failed")}),
-    faulty("routed by updn, not ftree", log=ROUTED.format("ftree") + ROUTED.format("updn")),
+    faulty(
+        "routed by updn, not ftree, and the switch leaf (0c42a1) has 1 x 1 cables",
+        {"ibnetdiscover -C mlx5_0 -P 1": ONE_CABLE},
+        log=ROUTED.format("ftree") + ROUTED.format("updn"),
+    ),
     faulty("rejects partitions.conf", log="PARSE ERROR: line 3: no partition definition found\n"),
 ]
