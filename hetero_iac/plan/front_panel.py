@@ -84,6 +84,11 @@ class Panel:
         """The cage's first port when it is split the least."""
         return Port(cage, min(self.splits(cage), default=1))
 
+    def whole_ports(self) -> list[Port]:
+        """Lists every port of the panel when each cage is split the least."""
+        firsts = map(self.whole, self.banks)
+        return [first._replace(part=part) for first in firsts for part in range(first.ways)]
+
     def _lanes(self, cage: int, ways: int, speed: int) -> frozenset[int]:
         """The lane counts at which such a port runs at this speed; none if it cannot."""
         if ways not in self.splits(cage):
@@ -126,6 +131,8 @@ class Panel:
         ports = defaultdict(list)
         for port in self._every_port():
             ports[self.name(port).lower()].append(port)
+        if self.os.infiniband:  # its tools, such as iblinkinfo, count the ports from 1
+            ports |= {str(n): [port] for n, port in enumerate(self.whole_ports(), start=1)}
         return dict(ports)
 
     def _every_port(self) -> Iterator[Port]:

@@ -161,3 +161,24 @@ def test_a_node_can_manage_two_fabrics():
     unit = files["etc/systemd/system/hetero-opensm-store.service"]
     assert " ib9 /etc/opensm/store/opensm.conf\n" in unit
     assert [check.fabric for check in steps_of(files, kind=SubnetIsRouted)] == ["net", "store"]
+
+
+def listed_cables(*ports):
+    rows = [
+        {"a_device": f"tray{n}", "a_port": nic, "b_device": "leaf1", "b_port": port}
+        for n, (nic, port) in enumerate(ports, 1)
+    ]
+    leaf = {"model": "QM9700", "names": "leaf1"}
+    network = {"transport": "infiniband", "speed": "400G", "leaf": leaf, "cables": rows}
+    trays = {"hosts": "tray[1-2]", "model": "GB200-tray", "nics": {"ib": {"count": 1}}}
+    return {"version": 1, "name": "site", "fabrics": {"ib": network}, "nodes": {"trays": trays}}
+
+
+def test_a_cable_list_may_name_ports_as_the_infiniband_tools_do(workspace):
+    plan = workspace.plan(listed_cables(("ibp3s0", "64"), ("mlx5_0", "3")))
+    ends = [(link.a.port, link.b.port) for link in plan.links]
+    assert ends == [("ibp3s0", "IB1/32/2"), ("ibp3s0", "IB1/2/1")]
+    twice = workspace.error(listed_cables(("ibp3s0", "64"), ("mlx5_0", "IB1/32/2")))
+    assert twice.rule == "port-used-twice"
+    beyond = workspace.errors(listed_cables(("ibp3s0", "65"), ("mlx5_0", "3")))[0]
+    assert beyond.hint == "its ports run from IB1/1/1 to IB1/32/2"

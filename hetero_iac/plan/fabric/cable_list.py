@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 
 from networkx.utils import UnionFind
 
@@ -154,7 +154,8 @@ class _Reader:
             return _Plug(device, port, address, origin, switch.role, switch, None, readings)
         ports = self._nics[device]
         alike = (nic for name, nic in ports.items() if name.lower() == port.lower())
-        if not (nic := ports.get(port) or next(alike, None)):
+        by_rdma_device = (nic for nic in ports.values() if nic.rdma == port)
+        if not (nic := ports.get(port) or next(chain(alike, by_rdma_device), None)):
             planning.record(NoSuchPort(origin, device, None, port, list(ports)))
             return None
         return _Plug(nic.device, nic.port, address, origin, Role.NODE, None, nic)

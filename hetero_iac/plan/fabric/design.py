@@ -201,7 +201,8 @@ def design_of(planning: Planning, name: str, nodes: Mapping[str, Node]) -> Desig
 
 def port_examples(panel: Panel) -> list[str]:
     """The names of a panel's first and last ports."""
-    return [panel.name(panel.whole(cage)) for cage in (1, len(panel.banks))]
+    ports = panel.whole_ports()
+    return [panel.name(ports[0]), panel.name(ports[-1])]
 
 
 def _reserved_cages(planning: Planning, tier: Tier, panel: Panel, origin: Origin) -> frozenset[int]:
