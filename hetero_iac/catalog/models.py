@@ -162,6 +162,9 @@ class SwitchModel(Entry):
     adaptive_routing: OneOrMore[Speed] = doc(
         "The port speeds at which adaptive routing works.", default=()
     )
+    mixed_lane_speeds: dict[Os, bool] = doc(
+        "By OS, whether the ports of one cage may run their lanes at different speeds.", default={}
+    )
     units: Count | None = doc("The switch's height in rack units.", default=None)
     power: Power | None = doc(
         "The switch's power, which is counted against its rack's.", default=None

@@ -46,8 +46,29 @@ TWO_FABRICS = edited(
     },
 )
 
+
+def shared_cage(second_speed):
+    """Two hosts on the halves of one cage of a Tomahawk."""
+    cables = [
+        {"a_device": "n1", "a_port": "eth0", "b_device": "leaf1", "b_port": "Ethernet0"},
+        {"a_device": "m1", "a_port": "eth0", "b_device": "leaf1", "b_port": "Ethernet4"},
+    ]
+    cables[1]["speed"] = second_speed
+    leaf = {"model": "7060DX5-64S", "os": "sonic", "names": "leaf1"}
+    return edited(
+        fabric(1, 1, transport="ethernet", spine=None, leaf=leaf, cables=cables),
+        {"nodes.old": {"hosts": "m1", "nics": {"f": {"interfaces": "eth0"}}}},
+    )
+
+
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
+    (
+        "lane-speeds-differ-in-cage",
+        shared_cage("200G"),
+        {f"{F}.cables.1.speed": "40G"},
+        f"{F}.cables.1.b_port",
+    ),
     (
         "nic-cannot-express",
         LAB,

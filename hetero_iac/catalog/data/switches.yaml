@@ -216,6 +216,8 @@ SN5600:
         modes:
           - 1x10G
         eos_aliases: true
+  # 200G beside 40G in one cage is reported to crash SONiC at every boot on Broadcom's ASICs.
+  mixed_lane_speeds: {sonic: false}
   buffer: 114MB
   units: 2
   unverified: [buffer, units]
@@ -249,6 +251,7 @@ SN5600:
         first_lanes: [513, 515]
         modes:
           - 1x10G
+  mixed_lane_speeds: {sonic: false}
   buffer: 166115492B
   sonic_cable_lengths: [5, 40, 150]
   units: 2

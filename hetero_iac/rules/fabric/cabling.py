@@ -168,6 +168,34 @@ def lane_mismatch(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 
 @rule(Severity.ERROR, waivable=True)
+def lane_speeds_differ_in_cage(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """The ports of one cage run their lanes at different speeds, such as 200G beside 40G.
+
+    A cage's lanes share their clocks, and a switch that cannot mix these speeds may crash. It is
+    only a warning where the catalog's `mixed_lane_speeds` does not say either way.
+    """
+    firsts: dict[tuple[str, int], tuple[End, int, Origin]] = {}
+    for link in filter(is_listed, plan.links):
+        for end in (link.a, link.b):
+            if not end.position:
+                continue
+            switch, speed = plan.switches[end.device], link.speed // link.lanes
+            origin, can_mix = cell(plan, link, end, "port"), switch.model.mixed_lane_speeds
+            other, its_speed, at = firsts.setdefault(
+                (end.device, end.position.cage), (end, speed, origin)
+            )
+            if speed != its_speed and not can_mix.get(switch.os):
+                yield Finding(
+                    origin,
+                    f"{port_label(end)} runs lanes of {speed}G, "
+                    f"and {other.port} in the same cage lanes of {its_speed}G",
+                    "move the cable to a cage of its own speed",
+                    related=at,
+                    unverified=switch.os not in can_mix,
+                )
+
+
+@rule(Severity.ERROR, waivable=True)
 def cable_too_long(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A cable is longer than its `cable_media` reaches or, without that, than any medium does."""
     # The generated links of one tier share an origin, and like ones would give one finding.
