@@ -63,6 +63,15 @@ def shared_cage(second_speed):
 
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
+    *(
+        (
+            "pool-overlaps-container-network",
+            spec,
+            {f"{at}.addresses.hosts": pool},
+            f"{at}.addresses.hosts",
+        )
+        for spec, at, pool in ((SMALL, F, "172.17.0.0/24"), (LAB, C, "10.96.0.0/24"))
+    ),
     (
         "lane-speeds-differ-in-cage",
         shared_cage("200G"),

@@ -5,6 +5,7 @@ from ipaddress import IPv4Address, IPv4Network
 from itertools import combinations, product
 from typing import NamedTuple
 
+from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.diagnostics import Origin, Severity, counted
 from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import Plan, Switch
@@ -17,6 +18,16 @@ _POOLS = {
     "loopbacks": ("loopback", 1, "198.18.0.0/24"),
     "links": ("numbered link", 2, "198.18.128.0/17"),
     "hosts": ("host link", 2, "198.19.0.0/16"),
+}
+_HOST_NETWORKS = {
+    "172.17.0.0/16": "Docker's default bridge",
+    "10.88.0.0/16": "Podman's default network",
+    "192.168.122.0/24": "libvirt's default network",
+}
+_KUBERNETES_NETWORKS = {
+    "10.96.0.0/12": "kubeadm's default for services",
+    "10.244.0.0/16": "Flannel's default for pods",
+    "10.42.0.0/15": "the default of K3s and RKE2 for pods and services",
 }
 
 
@@ -57,6 +68,21 @@ def pools_overlap(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if first.overlaps(second):
             message = f"{second} overlaps {first}, the `{at_first[3]}` of {at_first[1]}"
             yield Finding(origin, message, "give each pool a prefix of its own", related=at_first)
+
+
+@rule(Severity.WARNING)
+def pool_overlaps_container_network(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A pool that hosts route into a fabric overlaps a default network of their own software.
+
+    A host that runs that software sends the pool's traffic to its containers, or theirs into the
+    fabric. Choose another pool, or waive this if your hosts do not use that network.
+    """
+    networks = dict(_HOST_NETWORKS)
+    if any(SchedulerFeature.KUBERNETES in c.platform.features for c in plan.clusters.values()):
+        networks |= _KUBERNETES_NETWORKS
+    for (pool, _, origin), (prefix, owner) in product(_pools(plan), networks.items()):
+        if origin[3] != "links" and pool.overlaps(IPv4Network(prefix)):
+            yield Finding(origin, f"{pool} overlaps {prefix}, {owner}", "choose another pool")
 
 
 @rule(Severity.ERROR)
