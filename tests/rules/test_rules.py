@@ -63,6 +63,19 @@ def shared_cage(second_speed):
 
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
+    (
+        "switch-without-rack",
+        edited(
+            SMALL,
+            {
+                "nodes.g.racks": "r1",
+                "devices.f-leaf-0[1-2].rack": "r1",
+                "devices.f-spine-0[1-2].rack": "r1",
+            },
+        ),
+        {"devices.f-spine-0[1-2]": None},
+        F,
+    ),
     *(
         (
             "pool-overlaps-container-network",

@@ -73,6 +73,23 @@ def rack_load_unknown(plan: Plan, topology: Topology) -> Iterator[Finding]:
             yield Finding(("nodes", node.group, "racks"), message, f"give the group {keys}")
 
 
+@rule(Severity.WARNING)
+def switch_without_rack(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A fabric's nodes stand in racks, and some of its switches in none.
+
+    No rack's units and power then count those switches, the cable list has no rack for their ends,
+    and nothing shows whether a copper cable reaches. Give each switch a `rack` under `devices`.
+    """
+    racked = {nic.fabric for node in plan.nodes.values() if node.rack for nic in node.nics}
+    for fabric in sorted(racked & plan.fabrics.keys()):
+        if names := [switch.name for switch in plan.switches_of(fabric) if not switch.rack]:
+            yield Finding(
+                ("fabrics", fabric),
+                f"no rack is given for {listed(names)}, so no rack's space and power count them",
+                f"write `{names[0]}: {{rack: NAME}}` under `devices`",
+            )
+
+
 def _overfull_racks(plan: Plan, key: str) -> Iterator[Finding]:
     held = occupants(plan)
     spell = power_text if key == "power" else "{}U".format
