@@ -48,6 +48,23 @@ MANY_GPUS = edited(fabric(32, 4), {"nodes.g.gpus": {"model": "L40S", "count": 8}
 
 DPU_CASES = [
     (
+        "adaptive-routing-needs-nics",
+        edited(
+            fabric(2, model="SN5600", adaptive_routing=True),
+            {
+                f"fabrics.f.{tier}.{key}": value
+                for tier in ("leaf", "spine")
+                for key, value in (("os", "cumulus"), ("version", "5.15"))
+            }
+            | {
+                "nodes.g.nics.f.dpu": "d",
+                "dpus.d": {"model": "B3220", "firmware": {"roce_adaptive_routing_en": True}},
+            },
+        ),
+        {"dpus.d.firmware": None},
+        "fabrics.f.adaptive_routing",
+    ),
+    (
         "ipsec-behind-a-dpu",
         edited(STORED, IPSEC | {"dpus.d.mode": "nic"}),
         {"dpus.d.mode": "dpu"},

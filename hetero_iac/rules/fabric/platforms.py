@@ -26,6 +26,7 @@ _ETHERNET_KEYS = (
 )
 _ETHERNET_PINS = ("asn", "loopback", "extra", "mtu")
 _INFINIBAND_KEYS = ("subnet_managers", "partitions")
+_ADAPTIVE_NIC = "ROCE_ADAPTIVE_ROUTING_EN"
 _MOST_UNICAST_LIDS = 49_151
 
 
@@ -106,6 +107,27 @@ def platform_cannot_express(plan: Plan, topology: Topology) -> Iterator[Finding]
                 )
         for refusal in backend(switch.os).refusals(Intent(plan, switch)):
             yield Finding(*refusal)
+
+
+@rule(Severity.WARNING)
+def adaptive_routing_needs_nics(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """The switches route adaptively, and nothing in the spec turns that on in some hosts' NICs.
+
+    A switch spreads only the packets that a NIC has marked as eligible, and hashes the others. For
+    cards under `dpus`, add `firmware: {ROCE_ADAPTIVE_ROUTING_EN: 1}`. Set that with `mlxconfig` on
+    other NICs yourself, and waive this.
+    """
+    for group_name, group in plan.spec.nodes.items():
+        for name, nics in group.nics.items():
+            fabric, profile = plan.fabrics.get(name), plan.spec.dpus.get(nics.dpu or "")
+            setting = profile.firmware.get(_ADAPTIVE_NIC) if profile else None
+            if fabric and fabric.spec.adaptive_routing and setting not in ("1", "TRUE"):
+                yield Finding(
+                    (*fabric.origin, "adaptive_routing"),
+                    f"the NICs of {quoted(group_name)} are not set up for adaptive routing",
+                    f"their firmware needs {_ADAPTIVE_NIC}=1",
+                    related=("nodes", group_name, "nics", name),
+                )
 
 
 @rule(Severity.ERROR)
