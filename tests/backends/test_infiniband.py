@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hetero_iac.device.steps.opensm import SubnetIsRouted
+from hetero_iac.device.steps.opensm import SubnetIsRouted, TreeLists
 from hetero_iac.render.fabric.infiniband import is_fat_tree
 from hetero_iac.render.writer import write_files
 from tests.backends.fabrics import files_of, infiniband, planned
@@ -18,8 +18,7 @@ THREE_TIERS = {"core": {"model": "QM9700"}, "nodes_per_group": 4, "groups_per_po
 SIMULATION = """
 ibsim -s -n topology >ibsim.log 2>&1 &
 until grep -q 'simulator ready' ibsim.log; do sleep 0.1; done
-ibsim-run opensm --config opensm.conf --once
-ibsim-run ibnetdiscover >discovered
+ibsim-run "$@"
 """
 
 
@@ -50,24 +49,9 @@ def topology(plan, links, aggregation_nodes):
     )
 
 
-def simulate(spec, folder, *, cut=False, aggregation_nodes=False, spoil=lambda text: text):
-    """The log of the master's OpenSM, run on its own files against the planned cables."""
-    need_programs("ibsim", "ibsim-run", "opensm", "ibnetdiscover", "unshare")
-    need_root()
-    plan, files = planned(spec), files_of(spec, "gpu01")
-    lost = next(link for link in plan.links if not link.nic) if cut else None
-    local = re.sub(r"/(etc/opensm|var/log|var/cache)", str(folder), files["etc/opensm/opensm.conf"])
-    inputs = {
-        "opensm.conf": local,
-        "partitions.conf": spoil(files["etc/opensm/partitions.conf"]),
-        "topology": topology(
-            plan, [link for link in plan.links if link is not lost], aggregation_nodes
-        ),
-        "hetero-opensm-net/.keep": "",
-    }
-    write_files(inputs, folder)
+def in_simulator(folder, *command):
     result = subprocess.run(
-        ["unshare", "-npf", "--kill-child", "sh", "-c", SIMULATION],
+        ["unshare", "-npf", "--kill-child", "sh", "-c", SIMULATION, "sh", *command],
         cwd=folder,
         env=os.environ | {"SIM_HOST": "gpu01-rail0", "OSM_CACHE_DIR": str(folder)},
         stdin=subprocess.DEVNULL,
@@ -76,7 +60,40 @@ def simulate(spec, folder, *, cut=False, aggregation_nodes=False, spoil=lambda t
         timeout=60,
     )
     assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout + (folder / "hetero-opensm-net.log").read_text()
+    (folder / "ibsim.log").unlink()
+    return result.stdout
+
+
+def simulate(
+    spec, folder, *, lost=lambda plan: [], aggregation_nodes=True, spoil=lambda text: text
+):
+    """The master's steps and its OpenSM, on the planned cables. Gives the log and the fault."""
+    need_programs("ibsim", "ibsim-run", "opensm", "ibnetdiscover", "unshare")
+    need_root()
+    plan, files = planned(spec), files_of(spec, "gpu01")
+    cables = [link for link in plan.links if link not in lost(plan)]
+    inputs = {
+        "opensm.conf": re.sub(r" /(?=etc|var)", f" {folder}/", files["etc/opensm/opensm.conf"]),
+        "etc/opensm/partitions.conf": spoil(files["etc/opensm/partitions.conf"]),
+        "topology": topology(plan, cables, aggregation_nodes),
+        "sys/class/infiniband/rail0/uevent": "",
+        "run/hetero-opensm-net/port": "rail0 1 0x1",
+        "var/cache/hetero-opensm-net/.keep": "",
+        "var/log/.keep": "",
+    }
+    write_files(inputs, folder)
+    answers = {
+        "systemctl is-active hetero-opensm-net.service": "inactive",
+        "ibstat rail0 1": "State: Active",
+        "sminfo -C rail0 -P 1": "sminfo: sm lid 1 sm guid 0x1, state 3 SMINFO_MASTER",
+        "ibnetdiscover -C rail0 -P 1": in_simulator(folder, "ibnetdiscover"),
+    }
+    node = fake_device(folder, answers)
+    for step in steps_of(files, kind=TreeLists):
+        step.converge(node)
+    log = in_simulator(folder, "opensm", "--config", "opensm.conf", "--once")
+    (check,) = steps_of(files, kind=SubnetIsRouted)
+    return log + node.read("/var/log/hetero-opensm-net.log"), check.differences(node)
 
 
 fat_trees = pytest.mark.parametrize(
@@ -92,43 +109,42 @@ fat_trees = pytest.mark.parametrize(
 
 @pytest.mark.tools
 @fat_trees
-def test_opensm_routes_the_plan_with_ftree(spec, tmp_path):
-    log = simulate(spec, tmp_path)
+@pytest.mark.parametrize("aggregation_nodes", [True, False])
+def test_opensm_routes_the_plan_with_ftree(spec, aggregation_nodes, tmp_path):
+    log, fault = simulate(spec, tmp_path, aggregation_nodes=aggregation_nodes)
     assert "ftree tables configured on all switches" in log
     assert "SUBNET UP" in log
     assert "PARSE ERROR" not in log
     assert "Loading Cached Option:sm_priority = 15" in log
-    assert is_fat_tree(planned(spec), planned(spec).fabrics["net"])
+    assert (is_fat_tree(planned(spec), planned(spec).fabrics["net"]), fault) == (True, "")
 
 
 @pytest.mark.tools
 @fat_trees
-@pytest.mark.parametrize("cut", [False, True])
-def test_aggregation_nodes_are_no_fault_and_hide_none(spec, cut, tmp_path):
-    log = simulate(spec, tmp_path, cut=cut, aggregation_nodes=True)
-    assert "updn tables configured on all switches" in log
-    answers = {
-        "ibstat mlx5_0 1": "State: Active",
-        "sminfo -C mlx5_0 -P 1": "sminfo: sm lid 1 sm guid 0x1, state 3 SMINFO_MASTER",
-        "ibnetdiscover -C mlx5_0 -P 1": (tmp_path / "discovered").read_text(),
-    }
-    files = {"/run/hetero-opensm-net/port": "mlx5_0 1 0x1", "/var/log/hetero-opensm-net.log": log}
-    (check,) = steps_of(files_of(spec, "gpu01"), kind=SubnetIsRouted)
-    fault = check.differences(fake_device(tmp_path / "node", answers, files))
-    assert ("unlike the plan: a cable is missing" in fault, bool(fault)) == (cut, cut)
+def test_a_missing_cable_is_a_fault_and_the_subnet_still_comes_up(spec, tmp_path):
+    log, fault = simulate(spec, tmp_path, lost=lambda p: [next(c for c in p.links if not c.nic)])
+    assert "unlike the plan: a cable is missing" in fault
+    assert "SUBNET UP" in log
+    assert "minhop tables" not in log
 
 
 @pytest.mark.tools
-def test_the_judge_rejects_a_missing_cable_and_the_subnet_still_comes_up(tmp_path):
-    log = simulate(infiniband(), tmp_path, cut=True)
-    assert "ftree tables configured" not in log
-    assert "SUBNET UP" in log
+@fat_trees
+def test_a_leaf_whose_hosts_are_off_is_not_taken_for_a_root(spec, tmp_path):
+    def hosts_of_the_last_leaf(plan):
+        leaf = max(link.b.device for link in plan.links if link.nic)
+        return [link for link in plan.links_of(leaf) if link.nic]
+
+    log, fault = simulate(spec, tmp_path, lost=hosts_of_the_last_leaf)
+    roles = [switch.role for switch in planned(spec).switches.values()]
+    roots = (tmp_path / "var/cache/hetero-opensm-net/roots").read_text().split()
+    assert (len(roots), fault) == (roles.count("core") or roles.count("spine"), ""), log
 
 
 @pytest.mark.tools
 def test_the_judge_rejects_broken_partitions(tmp_path):
-    log = simulate(infiniband(), tmp_path, spoil=lambda text: text.replace(":", ""))
-    assert "PARSE ERROR" in log
+    log, fault = simulate(infiniband(), tmp_path, spoil=lambda text: text.replace(":", ""))
+    assert ("PARSE ERROR" in log, "rejects partitions.conf" in fault) == (True, True)
 
 
 @pytest.mark.tools
@@ -137,10 +153,10 @@ def test_the_judge_rejects_broken_partitions(tmp_path):
     [infiniband({"spine": None}, nics=1), infiniband(THREE_TIERS, "gpu[01-12]", 2)],
     ids=["one-switch", "partly-filled-pod"],
 )
-def test_ftree_is_not_demanded_of_a_plan_that_it_cannot_route(spec, tmp_path):
-    log = simulate(spec, tmp_path)
-    assert "SUBNET UP" in log
-    assert "ftree tables configured" not in log
+def test_a_plan_that_is_no_full_fat_tree_is_not_held_to_one(spec, tmp_path):
+    log, fault = simulate(spec, tmp_path)
+    assert ("SUBNET UP" in log, fault) == (True, "")
+    assert len(planned(spec).switches) == 1 or "minhop tables" not in log
     assert not is_fat_tree(planned(spec), planned(spec).fabrics["net"])
 
 

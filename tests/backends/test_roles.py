@@ -6,7 +6,7 @@ import pytest
 
 from tests.backends import sites
 from tests.backends.device import Device, DeviceUnderAnsible
-from tests.backends.fabrics import CONFIG, NUMBERED, fabric, infiniband, variants
+from tests.backends.fabrics import CONFIG, NUMBERED, fabric, infiniband, planned, variants
 from tests.backends.judges.sonic import yang_faults
 from tests.backends.sites import dump
 from tests.backends.test_extras import HOSTILE
@@ -158,8 +158,20 @@ def test_sonic_is_not_pushed_to_another_model(tmp_path):
     assert [call for call in run.calls if "vtysh" not in call] == ["sonic-cfggen -d --print-data"]
 
 
+def as_discovered(plan):
+    """The cables between switches, in ibnetdiscover's format."""
+    guids, text = {name: f"{n:016x}" for n, name in enumerate(plan.switches)}, ""
+    for name, guid in guids.items():
+        text += f'\nSwitch\t64 "S-{guid}"\t\t# "{name}" base port 0 lid 0 lmc 0\n'
+        for port, link in enumerate(link for link in plan.links_of(name) if not link.nic):
+            (far,) = {link.a.device, link.b.device} - {name}
+            text += f'[{port + 1}]\t"S-{guids[far]}"[1]\t\t# "{far}" lid 0 4xNDR\n'
+    return text
+
+
 def test_a_subnet_managers_life(tmp_path):
     node = Device(tmp_path, "gpu01", "opensm", running={}, engine="ftree")
+    node.state["discovered"] = as_discovered(planned(infiniband()))
     node.write("sys/class/net/rail0/dev_port", "0\n")
     node.write("sys/class/net/rail0/device/infiniband/mlx5_7/uevent", "")
     gid = "fe80:0000:0000:0000:0002:c903:000a:0b0c\n"

@@ -5,23 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Iterable
 
 from ..commands import wait_until
 from ..context import Device
+from ..infiniband import FoundSwitch, cabling_shape, discover, top_tier
 from ..step import Check, State, Step
 from .rdma import rdma_device
 from .system import is_active
-
-# A record of ibnetdiscover: its heading, and then a line for each cabled port.
-_SWITCH = re.compile(r'(?m)^Switch\s+\d+ "S-(\w+)"\s+# "(.*)".*\n((?:\[.*\n?)*)')
-
-
-def cabling_shape(far_switches: Iterable[str]) -> str:
-    """What switches that are cabled alike have in common, from the far end of each cable."""
-    neighbours = Counter(Counter(far_switches).values())
-    groups = (f"{count} x {cables}" for cables, count in sorted(neighbours.items()))
-    return f"{' + '.join(groups) or 'no'} cables to other switches"
 
 
 def _port_file(unit: str) -> str:
@@ -29,19 +19,67 @@ def _port_file(unit: str) -> str:
     return f"/run/{unit}/port"
 
 
-def prepare_start(device: Device, unit: str, port_name: str) -> str:
-    """Note which port the manager runs on, and give its GUID, which only the node itself knows.
+def _rdma_port(device: Device, port_name: str) -> tuple[str, int]:
+    """`port_name` is an RDMA device or an interface."""
+    if device.path(f"/sys/class/infiniband/{port_name}").exists():
+        return port_name, 1
+    number = int(device.read(f"/sys/class/net/{port_name}/dev_port")) + 1
+    return rdma_device(device, port_name), number
 
-    `port_name` is an RDMA device or an interface.
-    """
-    name, port = port_name, 1
-    if not device.path(f"/sys/class/infiniband/{name}").exists():
-        name = rdma_device(device, port_name)
-        port = int(device.read(f"/sys/class/net/{port_name}/dev_port")) + 1
+
+def prepare_start(device: Device, unit: str, port_name: str) -> str:
+    """Note which port the manager runs on, and give its GUID, which only the node itself knows."""
+    name, port = _rdma_port(device, port_name)
     gid = device.read(f"/sys/class/infiniband/{name}/ports/{port}/gids/0").strip().replace(":", "")
     guid = f"0x{gid[16:]}"
     device.replace(_port_file(unit), f"{name} {port} {guid}\n")
     return guid
+
+
+@dataclass
+class TreeLists(Step):
+    """OpenSM's lists of root switches and of compute nodes have all that is on the subnet now.
+
+    Without them it takes a spine with an aggregation node for a leaf, and falls back to routing
+    that can deadlock. What is switched off stays listed.
+    """
+
+    unit: str
+    port_name: str
+    tiers: int
+
+    identity_fields = ("unit",)
+
+    def read(self, device: Device) -> State:
+        return {
+            path: "complete" if device.read_if_present(path) == text else "outdated"
+            for path, text in self._lists(device).items()
+        }
+
+    def wanted(self, device: Device) -> State:
+        return dict.fromkeys(self._paths, "complete")
+
+    def apply(self, device: Device) -> None:
+        for path, text in self._lists(device).items():
+            device.replace(path, text)
+        if is_active(device, f"{self.unit}.service"):
+            device.run("systemctl", "restart", f"{self.unit}.service")
+
+    @property
+    def _paths(self) -> tuple[str, str]:
+        return f"/var/cache/{self.unit}/roots", f"/var/cache/{self.unit}/compute-nodes"
+
+    def _lists(self, device: Device) -> dict[str, str]:
+        switches = discover(device, *_rdma_port(device, self.port_name))
+        roots, hosts = (
+            set(re.findall(r"0x(\w+)", device.read_if_present(path) or "")) for path in self._paths
+        )
+        roots = (roots - switches.keys()) | top_tier(switches, self.tiers)
+        hosts.update(host for switch in switches.values() for host in switch.hosts)
+        return {
+            path: "".join(f"0x{guid}\n" for guid in sorted(guids))
+            for path, guids in zip(self._paths, (roots, hosts))
+        }
 
 
 @dataclass
@@ -111,26 +149,23 @@ class SubnetIsRouted(Check):
         text = device.read_if_present(log) or ""
         if "PARSE ERROR" in text:
             return f"OpenSM rejects partitions.conf: see {log}"
+        if not self.fat_tree:
+            return None
+        # With a list of roots, ftree routes around a missing cable and says nothing.
+        if miscabled := self._miscabled_switch(discover(device, name, port)):
+            return f"{miscabled}: a cable is missing or misplaced"
         # OpenSM says that the subnet is up whichever engine it had to fall back to.
         engines = re.findall(r"(\w+) tables configured on all switches", text)
-        if not self.fat_tree or not engines or engines[-1] == "ftree":
-            return None
-        fallen_back = f"it is routed by {engines[-1]}, not ftree"
-        topology = device.attempt("ibnetdiscover", "-C", name, "-P", port).output
-        if miscabled := self._miscabled_switch(topology):
-            return f"{fallen_back}, and {miscabled}: a cable is missing or misplaced"
-        # A Quantum switch shows its SHARP aggregation node as an adapter, and ftree takes every
-        # switch with an adapter for a leaf. updn routes such a tree without deadlock.
-        if engines[-1] == "updn" and "Aggregation Node" in topology:
-            return None
-        return f"{fallen_back}, so a cable is missing or misplaced"
+        if engines and engines[-1] != "ftree":
+            return f"it is routed by {engines[-1]}, not ftree: see {log}"
+        return None
 
-    def _miscabled_switch(self, topology: str) -> str | None:
+    def _miscabled_switch(self, switches: dict[str, FoundSwitch]) -> str | None:
         found: Counter[str] = Counter()
-        for guid, description, ports in _SWITCH.findall(topology):
-            shape = cabling_shape(re.findall(r'(?m)^\[\d+\]\s+"(S-\w+)"', ports))
+        for guid, switch in switches.items():
+            shape = cabling_shape(switch.far_switches)
             found[shape] += 1
             if found[shape] > self.fat_tree.get(shape, 0):
-                return f"the switch {description} ({guid}) has {shape}, unlike the plan"
-        missing = sum(self.fat_tree.values()) - sum(found.values())
+                return f"the switch {switch.description} ({guid}) has {shape}, unlike the plan"
+        missing = sum(self.fat_tree.values()) - len(switches)
         return f"{missing} of its switches do not answer" if missing else None

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 
+from hetero_iac.device.infiniband import cabling_shape
 from hetero_iac.device.sections import Section
-from hetero_iac.device.steps.opensm import SubnetIsRouted, SubnetManager, cabling_shape
+from hetero_iac.device.steps.opensm import SubnetIsRouted, SubnetManager, TreeLists
 from hetero_iac.plan.model import Node, Plan, PlannedFabric, Role
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files, fill
@@ -22,8 +23,16 @@ def add_subnet_managers(rendered: Rendered, plan: Plan, node: Node) -> None:
     for fabric in fabrics:
         unit = f"hetero-opensm-{fabric.name}"
         folder = "etc/opensm" if len(fabrics) == 1 else f"etc/opensm/{fabric.name}"
-        files = _files(node, fabric, unit, folder)
+        nic = next(nic for nic in node.nics if nic.fabric == fabric.name)
+        port, tiers = (
+            nic.rdma or nic.interface,
+            len({s.role for s in plan.switches_of(fabric.name)}),
+        )
+        files = _files(node, fabric, name=unit, folder=folder, port=port, tiers=tiers)
         rendered.own.update(files)
+        if tiers > 1:  # before the manager starts, and again in case its link was not up by then
+            for section in (Section.HARDWARE, Section.SUBNETS):
+                rendered.steps.add(section, "Subnet managers", TreeLists(unit, port, tiers))
         # The step starts the unit at boot, and stops it when the node is no longer a manager.
         manager = SubnetManager(unit, [f"/{path}" for path in files])
         rendered.steps.add(Section.HARDWARE, "Subnet managers", manager)
@@ -61,13 +70,14 @@ def _fat_tree_shapes(plan: Plan, fabric: PlannedFabric) -> dict[str, int]:
     return dict(sorted(shapes.items()))
 
 
-def _files(node: Node, fabric: PlannedFabric, name: str, folder: str) -> Files:
-    nic = next(nic for nic in node.nics if nic.fabric == fabric.name)
+def _files(
+    node: Node, fabric: PlannedFabric, *, name: str, folder: str, port: str, tiers: int
+) -> Files:
     rank = fabric.spec.subnet_managers.index(node.name)
     values = {"name": name, "folder": folder, "fabric": fabric}
     return {
         f"{folder}/opensm.conf": fill(
-            "opensm.conf", priority=max(0, _HIGHEST_PRIORITY - rank), **values
+            "opensm.conf", priority=max(0, _HIGHEST_PRIORITY - rank), tiers=tiers, **values
         ),
         f"{folder}/partitions.conf": fill(
             "partitions.conf",
@@ -76,7 +86,5 @@ def _files(node: Node, fabric: PlannedFabric, name: str, folder: str) -> Files:
                 for key, partition in sorted(fabric.spec.partitions.items())
             ],
         ),
-        f"etc/systemd/system/{name}.service": fill(
-            "opensm.service", port=nic.rdma or nic.interface, **values
-        ),
+        f"etc/systemd/system/{name}.service": fill("opensm.service", port=port, **values),
     }

@@ -23,7 +23,7 @@ def run(state, root, *words):
         case ["sminfo", "-C", "mlx5_7", "-P", "1"]:
             return "sminfo: sm lid 1 sm guid 0x2c903000a0b0c, priority 15 state 3 SMINFO_MASTER"
         case ["ibnetdiscover", "-C", "mlx5_7", "-P", "1"]:
-            return "# Topology file: generated"
+            return state["discovered"]
         case _:
             sys.exit("unknown command")
     return None
