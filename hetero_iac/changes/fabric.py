@@ -27,6 +27,7 @@ _READDRESSED = Effect(Impact.LINK_FLAP, "connections to the old address break")
 _NEW_BUFFERS = Effect(Impact.LINK_FLAP, "the switches' buffers and forwarding are set up again")
 _UNPLUGGED = Effect(Impact.LINK_FLAP, "the link goes down")
 _UNREAD = Effect(Impact.LINK_FLAP, "what `extra` does is not known, so it may take links down")
+_NEW_GIDS = Effect(Impact.LINK_FLAP, "every port gets another GID, and loses its connections")
 _PARTITIONED = Effect(Impact.LINK_FLAP, "a port that leaves a partition loses its connections")
 
 
@@ -60,6 +61,8 @@ def fabrics(build: Build) -> Iterator[Entity]:
                 f"traffic_classes.{traffic.name}", settings | {"share": f"{traffic.share}%"}, LIVE
             )
         entity.note("subnet_managers", ", ".join(spec.subnet_managers), LIVE)
+        if network.subnet_prefix is not None:
+            entity.note("subnet_prefix", f"{network.subnet_prefix:#018x}", _NEW_GIDS)
         for key, partition in spec.partitions.items():
             entity.note(f"partitions.{key}.pkey", hex(partition.pkey), _PARTITIONED, first=LIVE)
             members = partition.members or "all"

@@ -271,6 +271,13 @@ def _pkey(text: str) -> int:
 
 
 PartitionKey = Annotated[int, scalar(_pkey, "0x10", numeric=True)]
+SubnetPrefix = Annotated[
+    str,
+    scalar(
+        matching(r"0x[0-9A-Fa-f]{16}", "a subnet prefix", "write it like 0xfe80000000000001"),
+        numeric=True,
+    ),
+]
 Guid = Annotated[
     str,
     scalar(matching(r"0x[0-9A-Fa-f]{16}", "a port GUID", "write 0x and 16 digits"), numeric=True),
@@ -387,6 +394,12 @@ class Fabric(Model):
     )
     subnet_managers: Names = doc(
         "The nodes that run OpenSM for an InfiniBand fabric, master first.", needs=(), default=()
+    )
+    subnet_prefix: SubnetPrefix | None = doc(
+        "The upper 64 bits of an InfiniBand fabric's GIDs. Default: the first from "
+        "0xfe80000000000000 that no other fabric has, which the lock keeps.",
+        needs=(),
+        default=None,
     )
     partitions: dict[Name, Partition] = doc(
         "InfiniBand partitions, beside the default one.", needs=(), default={}

@@ -198,3 +198,38 @@ def test_a_cable_list_may_name_ports_as_the_infiniband_tools_do(workspace):
     assert twice.rule == "port-used-twice"
     beyond = workspace.errors(listed_cables(("ibp3s0", "65"), ("mlx5_0", "3")))[0]
     assert beyond.hint == "its ports run from IB1/1/1 to IB1/32/2"
+
+
+def with_fabrics(*names):
+    spec = infiniband(hosts="gpu[01-02]")
+    nics = {name: {"interfaces": [f"{name}0"]} for name in names}
+    return edited(
+        spec,
+        {
+            "fabrics": {name: dict(spec["fabrics"]["net"]) for name in names},
+            "nodes.train.nics": nics,
+        },
+    )
+
+
+def prefixes(workspace, spec):
+    return {
+        path.split("/")[-2]: re.search(r"subnet_prefix 0xfe80(\w{12})\n", text)[1].lstrip("0")
+        for path, text in workspace.build(spec).items()
+        if re.fullmatch(r"hosts/gpu01/.*/opensm.conf", path)
+    }
+
+
+def test_each_fabric_has_a_subnet_prefix_of_its_own_which_stays(workspace):
+    workspace.lock(with_fabrics("m", "z"))
+    assert prefixes(workspace, with_fabrics("a", "m", "z")) == {"m": "", "z": "1", "a": "2"}
+    assert prefixes(workspace, with_fabrics("a", "z")) == {"a": "", "z": "1"}
+    pinned = edited(with_fabrics("m", "z"), {"fabrics.m.subnet_prefix": "0xfe800000000000AB"})
+    assert prefixes(workspace, pinned) == {"m": "ab", "z": "1"}
+
+
+def test_fabrics_that_were_locked_with_one_prefix_keep_it_and_get_a_warning(workspace):
+    spec = with_fabrics("m", "z")
+    workspace.lock(edited(spec, {"fabrics.z.subnet_prefix": "0xfe80000000000000"}))  # no record
+    assert prefixes(workspace, spec) == {"m": "", "z": ""}
+    assert "shared-subnet-prefix" in [found.rule for found in workspace.check().diagnostics]

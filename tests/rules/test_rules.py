@@ -64,6 +64,19 @@ def shared_cage(second_speed):
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
     (
+        "shared-subnet-prefix",
+        edited(
+            IB,
+            {
+                "fabrics.s": IB["fabrics"]["f"],
+                "nodes.g.nics.s.interfaces": "ib9",
+                "nodes.g.nccl": "f",
+            },
+        ),
+        {f"fabrics.{name}.subnet_prefix": "0xfe80000000000009" for name in "fs"},
+        "fabrics.s.subnet_prefix",
+    ),
+    (
         "switch-without-rack",
         edited(
             SMALL,

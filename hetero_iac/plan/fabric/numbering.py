@@ -11,6 +11,7 @@ from hetero_iac.plan.fabric.design import Wired
 from hetero_iac.plan.fabric.external import plan_peers
 from hetero_iac.plan.fabric.pools import NumberSpace
 from hetero_iac.plan.fabric.qos import class_table
+from hetero_iac.plan.fabric.subnet_prefixes import subnet_prefixes
 from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model import Link, PlannedFabric, Switch
 from hetero_iac.plan.shortfalls import PoolTooSmall
@@ -72,7 +73,10 @@ def number(planning: Planning, fabrics: list[Wired]) -> dict[str, PlannedFabric]
         _apply(demand)
     for name, space in (("asn", asns), ("address", addresses)):
         planning.allocated.marks.update(dict.fromkeys((name, mark) for mark in space.marks()))
-    return {fabric.design.name: _planned(fabric) for fabric in fabrics}
+    prefixes = subnet_prefixes(planning)
+    return {
+        fabric.design.name: _planned(fabric, prefixes.get(fabric.design.name)) for fabric in fabrics
+    }
 
 
 def _demands(fabric: Wired, asns: NumberSpace, addresses: NumberSpace) -> Iterator[_Demand]:
@@ -181,7 +185,7 @@ def _apply(demand: _Demand) -> None:
             switches[str(key)] = replace(switches[str(key)], loopback=value)
 
 
-def _planned(fabric: Wired) -> PlannedFabric:
+def _planned(fabric: Wired, subnet_prefix: int | None) -> PlannedFabric:
     design = fabric.design
     spec = design.spec
     spans = [span_of(prefix) for prefix in spec.addresses.hosts]
@@ -198,6 +202,7 @@ def _planned(fabric: Wired) -> PlannedFabric:
         classes=class_table(design.name, spec),
         in_doubt=fabric.in_doubt,
         peers=plan_peers(fabric),
+        subnet_prefix=subnet_prefix,
         routes=summarize(
             (*spec.addresses.hosts, *spec.addresses.loopbacks, *outside_the_pool, *behind_peers)
         ),

@@ -96,6 +96,8 @@ class PlannedFabric:
     """Devices on rows of its cable list that could not be read: they only seem to lack cables."""
     routes: tuple[IPv4Network, ...] = ()
     """Hosts route these prefixes into the fabric."""
+    subnet_prefix: int | None = None
+    """An InfiniBand fabric's GIDs start with these 64 bits."""
 
     @property
     def origin(self) -> Origin:

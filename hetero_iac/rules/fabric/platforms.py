@@ -25,7 +25,7 @@ _ETHERNET_KEYS = (
     "traffic_classes",
 )
 _ETHERNET_PINS = ("asn", "loopback", "extra", "mtu")
-_INFINIBAND_KEYS = ("subnet_managers", "partitions")
+_INFINIBAND_KEYS = ("subnet_managers", "subnet_prefix", "partitions")
 _ADAPTIVE_NIC = "ROCE_ADAPTIVE_ROUTING_EN"
 _MOST_UNICAST_LIDS = 49_151
 
@@ -165,6 +165,23 @@ def subnet_manager_not_on_fabric(plan: Plan, topology: Topology) -> Iterator[Fin
                 message = f"{quoted(manager)} is not a node with a port on {name}"
                 origin = (*network.origin, "subnet_managers", index)
                 yield Finding(origin, message, did_you_mean(manager, members))
+
+
+@rule(Severity.WARNING)
+def shared_subnet_prefix(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Two InfiniBand fabrics have one subnet prefix, so MPI libraries take them for one subnet.
+
+    A fabric that is in the lock keeps its prefix, since a new one breaks its connections. Give one
+    of them another `subnet_prefix` while it is idle.
+    """
+    holders: dict[int, str] = {}
+    for name, fabric in sorted(plan.fabrics.items()):
+        prefix = fabric.subnet_prefix
+        if prefix is None or not fabric.spec.subnet_managers:
+            continue  # another manager, such as UFM, sets its own
+        if (first := holders.setdefault(prefix, name)) != name:
+            message = f"{first} and {name} both have the subnet prefix {prefix:#018x}"
+            yield Finding((*fabric.origin, "subnet_prefix"), message, "give it one of its own")
 
 
 @rule(Severity.WARNING)
