@@ -51,7 +51,7 @@ playbook: $(VENV)
 	python -m scripts.playbook
 
 requirements: $(UV)
-	$(UV) pip compile --quiet pyproject.toml --extra deploy --group dev --universal \
+	$(UV) pip compile --quiet pyproject.toml --extra deploy --extra eapi --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file requirements.txt
 
 pulumi: $(VENV)

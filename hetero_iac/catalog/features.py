@@ -16,6 +16,7 @@ class SwitchFeature(Feature):
     BGP_NUMBERED = "bgp-numbered"
     BGP_UNNUMBERED = "bgp-unnumbered"
     DRAIN = "drain"
+    EAPI = "eapi"
     EXTERNAL_PEERS = "external-peers"
     EXTRA = "extra"
     FEC = "fec"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import lldp
+from .commands import Runner, run_locally
 from .context import Device
 from .errors import DeviceError
 from .switches import driver_for
@@ -12,11 +13,13 @@ from .switches import driver_for
 _NO_SWITCH = "linux"
 
 
-def answer(message: dict[str, Any]) -> dict[str, Any]:
+def answer(
+    message: dict[str, Any], runner: Runner = run_locally, driver: str | None = None
+) -> dict[str, Any]:
     """The entry point on a device. The stage is start, read or lower."""
-    device, stage, os = Device(message["name"]), message["stage"], message["os"]
+    device, stage, os = Device(message["name"], runner=runner), message["stage"], message["os"]
     try:
-        router = None if os == _NO_SWITCH else driver_for(os, device)
+        router = None if os == _NO_SWITCH else driver_for(driver or os, device)
         if stage == "start" and not (router and router.runs_lldp_by_itself):
             device.result.facts["raised"] = lldp.start_lldpd(device, message["raise_ports"])
         elif stage == "read":

@@ -65,6 +65,8 @@ def serve(
                 secrets += SecretsRecord(device, request.steps_file).read()
             if request.confirm is None:
                 _apply(device, request, steps, scope)
+            elif not steps.delivery.program_folder:  # the lock is a file on the device
+                confirm(device, steps, keep=request.confirm)
             else:
                 with lock_device(device, request.began):
                     confirm(device, steps, keep=request.confirm)
@@ -105,7 +107,12 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
     ]
     if scope is not Scope.DEVICE and not any(map(steps.steps_of, sections)):
         return
-    if scope is Scope.ROUTING or not steps.delivery.program_folder:
+    if scope is Scope.ROUTING:
+        converge(device, steps, sections)
+    elif not steps.delivery.program_folder:
+        if scope is Scope.DEVICE:
+            values = device.secrets.get("extra_secrets", {})
+            device.build_files = with_secrets(device.build_files, values)
         converge(device, steps, sections)
     elif scope is Scope.CARD_FROM_HOST:
         with lock_device(device):  # each of a host's cards may come in a run of its own

@@ -13,7 +13,7 @@ from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STRAGGLERS
 from hetero_iac.render.dpus.cards import links_in_nic_mode
 from hetero_iac.render.formats import Files, as_yaml, fill, packaged
-from hetero_iac.spec.access import Access, Secret
+from hetero_iac.spec.access import Access, Api, Secret
 from hetero_iac.spec.snippets import secrets_in
 from hetero_iac.values.network import address_text
 
@@ -32,7 +32,7 @@ def render_ansible(plan: Plan) -> Files:
     return {
         **packaged("playbooks"),
         "ansible.cfg": fill("ansible.cfg", key_in_environment=any(key and key.env for key in keys)),
-        "inventory.yml": as_yaml(inventory(plan, _over_ssh)),
+        "inventory.yml": as_yaml(inventory(plan, _connection)),
         # The build holds its one collection, which needs no other.
         "requirements.yml": as_yaml({"collections": []}),
     }
@@ -122,6 +122,27 @@ def _groups(plan: Plan, device: Device) -> Iterator[str]:
                 yield _WITH_IPSEC
             if any(device.name in fabric.spec.subnet_managers for fabric in plan.fabrics.values()):
                 yield _SUBNET_MANAGERS
+
+
+def _connection(device: Device) -> dict[str, Any]:
+    is_eapi = isinstance(device, Switch) and device.access.api is Api.EAPI
+    return _over_eapi(device) if is_eapi else _over_ssh(device)
+
+
+def _over_eapi(device: Device) -> dict[str, Any]:
+    access = device.access
+    settings = {
+        "host": device.address,
+        "port": access.port,
+        "user": access.user,
+        "password": access.password and _lookup(access.password),
+        "verify_tls": access.verify_tls,
+    }
+    return {
+        "ansible_connection": "local",
+        "ansible_become": False,
+        "hetero_eapi": {key: value for key, value in settings.items() if value is not None},
+    }
 
 
 def _over_ssh(device: Device) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from hetero_iac.values.base import BadValueError, Model, Shorthand, doc, matching, scalar
+from hetero_iac.catalog.features import SwitchFeature
+from hetero_iac.values.base import BadValueError, Choice, Model, Shorthand, doc, matching, scalar
 from hetero_iac.values.network import check_host_name
 
 _USER = r"\w[\w.@-]{0,63}"
@@ -92,20 +93,38 @@ def _path_as_reference(value: Any) -> Any:
     return {"file": value} if isinstance(value, str) and value.startswith(("/", "~")) else value
 
 
-class Access(Model):
-    """How devices are reached over SSH. The nearest `access` that sets a key wins."""
+class Api(Choice):
+    SSH = "ssh"
+    EAPI = "eapi"
 
+
+class Access(Model):
+    """How devices are reached. The nearest `access` that sets a key wins."""
+
+    api: Api | None = doc(
+        "`eapi` reaches an EOS switch over HTTPS, with `user` and `password`. Default: `ssh`.",
+        needs={Api.EAPI: (SwitchFeature.EAPI,)},
+        default=None,
+    )
+    verify_tls: bool | None = doc(
+        "False accepts any certificate from eAPI, such as a switch's self-signed one. "
+        "Default: true.",
+        needs=(),
+        default=None,
+    )
     user: User | None = doc("The account to log in as. Default: ssh's own.", needs=(), default=None)
     domain: Annotated[str, scalar(check_host_name)] | None = doc(
         "A device without an `address` is reached at <name>.<domain>.", needs=(), default=None
     )
     port: Annotated[int, Field(ge=1, le=65535)] | None = doc(
-        "The SSH port. Default: ssh's own.", needs=(), default=None
+        "The port of SSH or of eAPI. Default: ssh's own, or 443.", needs=(), default=None
     )
     ssh_key: Annotated[Secret, Shorthand(_path_as_reference)] | None = doc(
         "The private key: its path, or a reference.", needs=(), default=None
     )
-    password: Secret | None = doc("The password for SSH and for sudo.", needs=(), default=None)
+    password: Secret | None = doc(
+        "The password for SSH and sudo, or for eAPI.", needs=(), default=None
+    )
     jump: Jump | None = doc("SSH jump hosts, with commas between hops.", needs=(), default=None)
     become: bool | None = doc(
         "True runs commands through sudo. Default: true unless `user` is root.",

@@ -230,6 +230,7 @@ def test_each_fabric_has_a_subnet_prefix_of_its_own_which_stays(workspace):
 
 def test_fabrics_that_were_locked_with_one_prefix_keep_it_and_get_a_warning(workspace):
     spec = with_fabrics("m", "z")
-    workspace.lock(edited(spec, {"fabrics.z.subnet_prefix": "0xfe80000000000000"}))  # no record
+    # The lock has no record of a pinned prefix, and so is like one of release 0.1.
+    workspace.lock(edited(spec, {f"fabrics.{n}.subnet_prefix": "0xfe80000000000000" for n in "mz"}))
     assert prefixes(workspace, spec) == {"m": "", "z": ""}
     assert "shared-subnet-prefix" in [found.rule for found in workspace.check().diagnostics]

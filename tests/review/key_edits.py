@@ -85,7 +85,7 @@ OWN = {"switches": "SN3700", "servers": "DGX-H100", "gpus": "L40S", "fpgas": "U2
 EDITS = [
     (ROUTED, {
         "name": "other", "licenses": {"vpc": 3}, "racks.r1.units": 42, "racks.r1.power": "9kW",
-        **under("access", {"user": "ops", "domain": "example.com", "port": 2222, "ssh_key.file": "/b", "password.env": "B", "jump": "bastion", "become": False}),
+        **under("access", {"user": "ops", "domain": "example.com", "port": 2222, "ssh_key.file": "/b", "password.env": "B", "jump": "bastion", "become": False, "api": "ssh", "verify_tls": False}),
         **under("waivers.0", {"rule": "single-point-of-failure", "target": "f", "reason": "other", "until": "2999-01-01"}),
         **under("devices.f-leaf-01", {"address": "192.0.2.1", "serial": "A", "state": "maintenance", "model": "SN4700", "rack": "r1", "asn": 65001, "loopback": "198.18.9.9", "version": "10", "failed_ports": "swp1", "extra": "ip forwarding", "access.user": "ops", "managed": False}),
         **under("fabrics.f", {

@@ -33,6 +33,8 @@ DGX = edited(
 EDGE = {"switch": "f-leaf-01", "port": "swp32", "asn": 65000, "address": "192.0.2.0/31"}
 PEERED = edited(SMALL, {f"{F}.leaf.reserved_ports": 1, f"{F}.external.edge": EDGE})
 IB = infiniband(2)
+EAPI = {"api": "eapi", "user": "ops", "password": {"env": "PASSWORD"}}
+OVER_EAPI = fabric(2, nodes_per_group=2, leaf={"model": "7060DX5-64S", "os": "eos", "access": EAPI})
 TWO_FABRICS = edited(
     SMALL,
     {
@@ -63,6 +65,10 @@ def shared_cage(second_speed):
 
 # The rule; a spec on which it is quiet; the edit; and the path that it then points at.
 CASES = [
+    ("eapi-cannot-log-in", OVER_EAPI, {f"{F}.leaf.access.password": None}, f"{F}.leaf.access"),
+    ("eapi-cannot-log-in", OVER_EAPI, {"access.jump": "bastion"}, f"{F}.leaf.access"),
+    ("eapi-cannot-log-in", OVER_EAPI, {"nodes.g.access.api": "eapi"}, "nodes.g.access"),
+    ("platform-cannot-express", OVER_EAPI, {f"{F}.leaf.os": "sonic"}, f"{F}.leaf.access.api"),
     (
         "shared-subnet-prefix",
         edited(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,15 +21,13 @@ class PushRecord:
     a push that is not saved yet."""
 
     def __init__(self, switch: Switch) -> None:
-        self._device, self._path = switch.device, f"{switch.record_folder}/push.json"
-        stored = json.loads(self._device.read_if_present(self._path) or "{}")
+        self._switch, stored = switch, switch.read_record()
         self.owned: str | None = stored.get("owned")
         self.pending: dict[str, Any] | None = stored.get("pending")
 
     def write(self, pending: dict[str, Any] | None) -> None:
         self.pending = pending
-        text = json.dumps({"owned": self.owned, "pending": pending})
-        self._device.replace(self._path, text, mode=0o600)
+        self._switch.write_record({"owned": self.owned, "pending": pending})
 
 
 @dataclass

@@ -73,6 +73,16 @@ class Switch(Router, ABC):
     session = ""
     """The name of this push, for an OS that names its sessions or checkpoints."""
 
+    def read_record(self) -> dict[str, Any]:
+        return dict(json.loads(self.device.read_if_present(self._record_path) or "{}"))
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        self.device.replace(self._record_path, json.dumps(record), mode=0o600)
+
+    @property
+    def _record_path(self) -> str:
+        return f"{self.record_folder}/push.json"
+
     def configuration(self, text: str) -> str:
         """What `stage` takes, and the push record keeps, of the build's file."""
         return text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from contextlib import suppress
 from typing import Any, Iterator
 
 from ..commands import temporary_file
@@ -26,8 +27,7 @@ class Driver(Switch):
     record_folder = "/mnt/flash/hetero-iac"
 
     def bgp_summary(self) -> dict[str, Any]:
-        shown = self.json_or_nothing(*CLI, "-c", "show ip bgp summary | json")
-        vrf = shown.get("vrfs", {}).get("default")
+        vrf = self.show_json_or_nothing("ip bgp summary").get("vrfs", {}).get("default")
         if not vrf:
             return {}
         peers = {
@@ -88,7 +88,8 @@ class Driver(Switch):
         }
 
     def discard(self) -> None:
-        self.device.attempt(*CLI, "-c", f"configure session {self.session} abort")
+        with suppress(DeviceError):
+            self.roll_back()
 
     def apply(self, seconds: int) -> None:
         timer = time.strftime("%H:%M:%S", time.gmtime(seconds))
@@ -108,6 +109,10 @@ class Driver(Switch):
 
     def show_json(self, what: str) -> Any:
         return self.device.run_json(*CLI, "-c", f"show {what} | json")
+
+    def show_json_or_nothing(self, what: str) -> dict[str, Any]:
+        """EOS answers with an error for a feature that is not running."""
+        return self.json_or_nothing(*CLI, "-c", f"show {what} | json")
 
     def execute(self, *lines: str) -> None:
         with temporary_file("".join(f"{line}\n" for line in lines)) as script:

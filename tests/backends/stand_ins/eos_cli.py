@@ -28,6 +28,10 @@ def run(state, root, *words):
             return "\n".join(text(sessions[name]))
         case ["show", "ip", "bgp", "summary", "|", "json"]:
             return json.dumps(summary(state))
+        case ["show", "lldp", "local-info", "|", "json"]:
+            return json.dumps({"chassisId": "001c.7300.0001", "systemName": root.name})
+        case ["show", "lldp", "neighbors", "detail", "|", "json"]:
+            return json.dumps({"lldpNeighbors": {}})
         case ["show", "interfaces", "|", "json"]:
             return json.dumps({"interfaces": dict(interfaces(running))})
         case ["configure", "session", name]:

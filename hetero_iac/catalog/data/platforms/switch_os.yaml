@@ -26,8 +26,8 @@ eos:
   max_mtu: 9214
   max_ecmp_paths: 128
   node_exporter: false
-  features: [bgp-numbered, bgp-unnumbered, drain, external-peers, extra, fec, queue-management,
-             traffic-classes]
+  features: [bgp-numbered, bgp-unnumbered, drain, eapi, external-peers, extra, fec,
+             queue-management, traffic-classes]
 frr:
   title: FRR
   ports: *swp

@@ -12,6 +12,7 @@ from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
 from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.formats import fill
+from hetero_iac.spec.access import Api
 from hetero_iac.spec.fabric import Fec
 
 _FLASH = "mnt/flash"  # nothing else survives a reboot
@@ -69,7 +70,8 @@ class _Port(NamedTuple):
 
 def render(intent: Intent) -> Rendered:
     config, _ = _with_extras(intent)
-    rendered = merged_by_driver(intent, _CONFIG, config, _FLASH)
+    remote_driver = "eos_eapi" if intent.switch.access.api is Api.EAPI else None
+    rendered = merged_by_driver(intent, _CONFIG, config, _FLASH, remote_driver)
     rendered.effects[_CONFIG] = partial(effect_on_ports, Driver)
     return rendered
 

@@ -9,11 +9,11 @@ from hetero_iac.render.formats import as_json
 from hetero_iac.render.impact import LIVE, Effect, Impact
 
 
-def add_routing_checks(rendered: Rendered, intent: Intent) -> str:
+def add_routing_checks(rendered: Rendered, intent: Intent, driver: str | None = None) -> str:
     """The result is the path on the switch of the file that lists its planned sessions."""
-    path = f"{rendered.own_folder}/sessions.json"
+    path, driver = f"{rendered.own_folder}/sessions.json", driver or intent.switch.os.module
     rendered.own[path] = as_json(intent.planned_sessions())
-    check = BgpSessions(intent.switch.os.module, f"/{path}")
+    check = BgpSessions(driver, f"/{path}")
     rendered.steps.add(Section.ROUTING, "Every planned BGP session is up", check)
     host_ports = {
         interface.name: interface.address
@@ -21,7 +21,7 @@ def add_routing_checks(rendered: Rendered, intent: Intent) -> str:
         if interface.address and not interface.far_asn
     }
     if host_ports:
-        stay = HostAddressesStay(intent.switch.os.module, intent.switch.fabric, host_ports)
+        stay = HostAddressesStay(driver, intent.switch.fabric, host_ports)
         rendered.steps.add(Section.PRECONDITIONS, "No host is cut off without approval", stay)
     return f"/{path}"
 
@@ -34,20 +34,27 @@ def effect_on_ports(driver: type[Switch], old: str | None, new: str) -> Effect:
 
 
 def merged_by_driver(
-    intent: Intent, path: str, configuration: str, flash_folder: str | None = None
+    intent: Intent,
+    path: str,
+    configuration: str,
+    flash_folder: str | None = None,
+    remote_driver: str | None = None,
 ) -> Rendered:
     """A switch whose driver merges our configuration into its own.
 
     `path` is the configuration's place in the build. The switch's own file of that path is never
-    overwritten: ours is kept in our folder, and a YAML file arrives there as JSON.
+    overwritten: ours is kept in our folder, and a YAML file arrives there as JSON. A
+    `remote_driver` takes the place of the OS's own, and runs on the controller.
     """
     rendered = Rendered({path: configuration}, flash_folder=flash_folder)
     steps, kept_at = rendered.steps, f"/{rendered.own_folder}/configuration"
     steps.delivery.staged[f"/{path}"] = kept_at
-    if flash_folder:
+    if remote_driver:
+        steps.delivery.program_folder = None
+    elif flash_folder:
         steps.delivery.program_folder = f"/{rendered.own_folder}"
-    push = SwitchConfiguration(
-        intent.switch.os.module, kept_at, add_routing_checks(rendered, intent), intent.switch.fabric
-    )
+    driver = remote_driver or intent.switch.os.module
+    sessions_file = add_routing_checks(rendered, intent, driver)
+    push = SwitchConfiguration(driver, kept_at, sessions_file, intent.switch.fabric)
     steps.add(Section.CONFIGURATION, "Merge our configuration into the switch's", push)
     return rendered

@@ -132,7 +132,7 @@ class ActionModule(ProgramAction):
             )
             return completed(done["rc"], done["stdout"], done["stderr"])
 
-        return program.serve(program.Request(**request), run_remotely)
+        return program.serve(program.Request(**request), self.eapi_runner() or run_remotely)
 
 
 def _readable_on_device(path: str, text: str) -> str:

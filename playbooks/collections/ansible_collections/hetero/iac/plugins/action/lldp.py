@@ -20,4 +20,7 @@ class ActionModule(ProgramAction):
     def carry_out(self) -> dict[str, Any]:
         _, arguments = self.validate_argument_spec(_ARGUMENTS)
         message = {"name": self.task_vars["inventory_hostname"], **arguments}
+        if runner := self.eapi_runner():
+            program = self.import_on_controller("lldp_request")
+            return task_result([program.answer(message, runner, driver="eos-eapi")])
         return task_result([self.call_on_device("lldp_request", message)])

@@ -15,6 +15,8 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
+from .eapi import eapi_runner
+
 _LOADER = Path(__file__).with_name("loader.py")
 _PACKAGE = "hetero_device"
 
@@ -67,6 +69,15 @@ class ProgramAction(ActionBase):
         sys.modules[_PACKAGE] = module_from_spec(spec)  # each task has a process of its own
         spec.loader.exec_module(sys.modules[_PACKAGE])
         return import_module(f"{_PACKAGE}.{module}")
+
+    def eapi_runner(self) -> Any:
+        """For a switch that is reached over eAPI, the runner of the program on the controller."""
+        if not (access := self.variable("hetero_eapi")):
+            return None
+        try:
+            return eapi_runner(access, self.import_on_controller("commands").Completed)
+        except ImportError:
+            raise AnsibleActionFail("eAPI needs pyeapi: install hetero-iac[eapi]") from None
 
     def _interpreter(self) -> str:
         variables = self.task_vars

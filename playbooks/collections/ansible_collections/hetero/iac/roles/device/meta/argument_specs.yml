@@ -68,6 +68,10 @@ argument_specs:
         description: For a DPU, whether its host may be contacted and restarted.
         type: bool
         default: true
+      hetero_eapi:
+        description: For an EOS switch that is reached over eAPI, its host, port, user, password and verify_tls.
+        type: dict
+        no_log: true
       hetero_extra_secrets:
         description: For a switch, the value of each reference in its extra, such as env:BGP_KEY.
         type: dict

@@ -1,0 +1,32 @@
+"""How switches are reached."""
+
+from collections.abc import Iterator
+
+from hetero_iac.diagnostics import Severity, listed
+from hetero_iac.plan.model import Plan, Switch
+from hetero_iac.plan.topology import Topology
+from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.access import Api
+
+
+@rule(Severity.ERROR)
+def eapi_cannot_log_in(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """`api: eapi` lacks its `user` or `password`, has a `jump` host, or is not on a switch.
+
+    The controller connects to eAPI directly, over HTTPS. The estate's own `api` concerns only its
+    switches.
+    """
+    for device in plan.devices.values():
+        access = device.access
+        if access.api is not Api.EAPI or not device.contacted:
+            continue
+        origin = device.pins.get("access", (*device.origin, "access"))
+        if not isinstance(device, Switch):
+            if plan.spec.access.api is not Api.EAPI:
+                yield Finding(origin, "only a switch can be reached over eAPI", "remove `api`")
+        elif missing := [f"`{key}`" for key in ("user", "password") if not getattr(access, key)]:
+            hint = "write `access: {api: eapi, user: NAME, password: {env: NAME}}`"
+            yield Finding(origin, f"eAPI needs {listed(missing)}", hint)
+        elif access.jump:
+            hint = "give `jump` only to the devices that are reached over SSH"
+            yield Finding(origin, "eAPI cannot go through an SSH jump host", hint)
