@@ -179,7 +179,7 @@ def test_a_subnet_managers_life(tmp_path):
     unit = "hetero-opensm-net.service"
 
     succeeded(node.apply(infiniband()))
-    arguments = ("/etc/opensm/opensm.conf", "0x0002c903000a0b0c")
+    arguments = "opensm --config /etc/opensm/opensm.conf --guid 0x0002c903000a0b0c"
     assert node.state["running"] == {unit: arguments}
     assert not succeeded(node.apply(infiniband())).changed
 

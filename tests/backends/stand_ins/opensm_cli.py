@@ -1,9 +1,10 @@
 """systemd around OpenSM, and infiniband-diags. test_infiniband.py runs the real OpenSM."""
 
 import sys
+from unittest.mock import patch
 
+from hetero_iac.device import cli
 from hetero_iac.device.context import Device
-from hetero_iac.device.steps.opensm import prepare_start
 
 
 def run(state, root, *words):
@@ -30,11 +31,13 @@ def run(state, root, *words):
 
 
 def start(state, root, unit):
-    """Does what the unit's command does, up to the start of OpenSM itself."""
+    """Runs the unit's own command, up to the point where it becomes OpenSM."""
     lines = (root / "etc/systemd/system" / unit).read_text().splitlines()
     settings = dict(line.split("=", 1) for line in lines if "=" in line)
-    _, _, name, port, config = settings["ExecStart"].split()
-    assert name == settings["RuntimeDirectory"]
-    state["running"][unit] = (config, prepare_start(Device("gpu01", root=root), name, port))
+    name, (command, *arguments) = settings["RuntimeDirectory"], settings["ExecStart"].split()
+    assert (root / command.lstrip("/")).exists()
+    with patch("os.execvp") as become:
+        cli.main(["--steps", "/etc/hetero-iac/steps.json", *arguments], Device("gpu01", root=root))
+    state["running"][unit] = " ".join(become.call_args.args[1])
     log = f"{state['engine']} tables configured on all switches"
     (root / f"var/log/{name}.log").write_text(log)
