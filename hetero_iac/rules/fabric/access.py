@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hetero_iac.diagnostics import Severity, listed
-from hetero_iac.plan.model import Plan, Switch
+from hetero_iac.diagnostics import Origin, Severity, listed
+from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.access import Api
@@ -20,7 +20,7 @@ def eapi_cannot_log_in(plan: Plan, topology: Topology) -> Iterator[Finding]:
         access = device.access
         if access.api is not Api.EAPI or not device.contacted:
             continue
-        origin = device.pins.get("access", (*device.origin, "access"))
+        origin = device.pins.get("access", (*_holder(device), "access"))
         if not isinstance(device, Switch):
             if plan.spec.access.api is not Api.EAPI:
                 yield Finding(origin, "only a switch can be reached over eAPI", "remove `api`")
@@ -30,3 +30,10 @@ def eapi_cannot_log_in(plan: Plan, topology: Topology) -> Iterator[Finding]:
         elif access.jump:
             hint = "give `jump` only to the devices that are reached over SSH"
             yield Finding(origin, "eAPI cannot go through an SSH jump host", hint)
+
+
+def _holder(device: Device) -> Origin:
+    """The group, profile or tier whose `access` a device has."""
+    if isinstance(device, Node):
+        return ("nodes", device.group)
+    return ("dpus", device.profile) if isinstance(device, Dpu) else device.origin
