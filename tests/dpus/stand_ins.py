@@ -135,10 +135,17 @@ def boot(root):
     shutil.rmtree(root / "run/hetero-iac", ignore_errors=True)
 
 
-def systemctl(state, root, verb, *_):
-    if verb == "reboot":
-        boot(root)
-    return {"is-enabled": "enabled", "is-active": "active"}.get(verb)
+def systemctl(state, root, *words):
+    match words:
+        case ["reboot"]:
+            boot(root)
+        case ["is-enabled" | "is-active" as question, _]:
+            return question.removeprefix("is-")
+        case ["daemon-reload"] | ["enable" | "start" | "restart", _]:
+            pass
+        case _:
+            refuse("Unknown command verb")
+    return None
 
 
 def nvme(state, root, verb, *words):
@@ -264,13 +271,24 @@ def ip(state, root, *words):
     return None
 
 
-def swanctl(state, root, verb, *_):
+def swanctl(state, root, *words):
     """test_ipsec.py runs the real one."""
-    return "hetero-1: IKEv2" if verb == "--list-conns" else None
+    match words:
+        case ["--list-conns"]:
+            return "hetero-1: IKEv2"
+        case ["--load-all" | "--load-creds", "--noprompt"]:
+            return None
+    return refuse("unrecognized option")
 
 
-def apt_get(state, root, verb, *words):
-    state["packages"] += [word for word in words if not word.startswith("-")]
+def apt_get(state, root, *words):
+    match words:
+        case ["install", "-qq", "--allow-downgrades", *names]:
+            state["packages"] += names
+        case ["update", "-qq"]:
+            pass
+        case _:
+            refuse("Invalid operation")
 
 
 PROGRAMS = {

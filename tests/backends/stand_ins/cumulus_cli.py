@@ -51,7 +51,9 @@ def run(state, root, *words):
                 for address in (port.get("ipv4") or port.get("ip") or {}).get("address", ())
                 if "/" in address
             )
-        case ["vtysh", "-c", _]:
+        case ["vtysh", "-c", "show bgp ipv4 unicast statistics json"]:
+            return "{}"
+        case ["vtysh", "-c", "show bgp ipv4 unicast summary json"]:
             return json.dumps(summary(state))
         case ["systemctl", "is-active", "ptmd.service"]:
             return "active"

@@ -57,7 +57,9 @@ def run(state, root, *words):
                 sys.exit("Job for bgp.service failed: start of the service was attempted too often")
         case ["ip", "-json", "-4", "address", "show"]:
             return iproute2.addresses(key.split("|") for key in running["INTERFACE"] if "|" in key)
-        case ["vtysh", "-c", _]:
+        case ["vtysh", "-c", "show bgp ipv4 unicast statistics json"]:
+            return "{}"
+        case ["vtysh", "-c", "show bgp ipv4 unicast summary json"]:
             return json.dumps(summary(state))
         case _:
             sys.exit("unknown command")
