@@ -57,6 +57,7 @@ def test_a_reference_names_a_section_of_the_spec():
 
 SWITCHES = fabric(2, model="SN5600", speed="400G", leaf__os="cumulus", leaf__version="5.15")
 SWITCHES = edited(SWITCHES, {"fabrics.f.spine": SWITCHES["fabrics"]["f"]["leaf"]})
+ARISTA = fabric(2, model="7060DX5-64S", leaf__os="eos", spine__os="eos")
 PEER = {"switch": "f-leaf-01", "port": "swp64", "asn": 65000}
 DESKTOPS = desktops(boards("A16"), p=(1, "A16-4Q", {"network": {"bridge": "br0"}}))
 ON_FABRIC = DESKTOPS | {"fabrics": fabric(2)["fabrics"]}
@@ -65,6 +66,7 @@ BATCH = edited(NVL, {"workloads.w": JOB, "queues.top": {"scheduler": "s"}})
 F, H, P = "fabrics.f", "nodes.h.hypervisor", "desktop_pools.p"
 
 CUMULUS = ("switch_os", "cumulus", "platform-cannot-express")
+EOS = ("switch_os", "eos", "platform-cannot-express")
 KVM = ("hypervisors", "kvm", "hypervisor-cannot-express")
 VOLCANO = ("schedulers", "volcano", "scheduler-cannot-express")
 SLURM = ("schedulers", "slurm", "scheduler-cannot-express")
@@ -79,6 +81,7 @@ CASES = [
     (SwitchFeature.BGP_NUMBERED, CUMULUS, SWITCHES, {f"{F}.peering": "numbered"}),
     (SwitchFeature.BGP_UNNUMBERED, CUMULUS, SWITCHES, {f"{F}.peering": "unnumbered"}),
     (SwitchFeature.DRAIN, CUMULUS, SWITCHES, {"devices.f-leaf-01.state": "maintenance"}),
+    (SwitchFeature.EAPI, EOS, ARISTA, {"access": {"user": "ops", "password": {"env": "A"}}, "access.api": "eapi"}),
     (SwitchFeature.EXTERNAL_PEERS, CUMULUS, SWITCHES, {f"{F}.leaf.reserved_ports": 1, f"{F}.external": {"edge": PEER}}),
     (SwitchFeature.EXTRA, CUMULUS, SWITCHES, {f"{F}.leaf.extra": "nv set system timezone Etc/UTC"}),
     (SwitchFeature.FEC, CUMULUS, SWITCHES, {f"{F}.fec": "rs"}),

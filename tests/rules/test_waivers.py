@@ -11,7 +11,8 @@ from tests.support.workspace import edited
 # Four findings at one place, which are folded into one.
 HOT = edited(
     fabric(4, spine__count=2, transport="ethernet"),
-    {"nodes.g.racks": "r[1-4]", "nodes.g.power": "9kW", "racks.r[1-4]": {"power": "5kW"}},
+    {"nodes.g.racks": "r[1-4]", "nodes.g.power": "9kW", "racks.r[1-4]": {"power": "5kW"}}
+    | {"racks.net": {}, "devices.f-leaf-0[1-2].rack": "net", "devices.f-spine-0[1-2].rack": "net"},
 )
 POWER = "rack-power-exceeded"
 
