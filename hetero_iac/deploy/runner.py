@@ -7,13 +7,14 @@ import shutil
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hetero_iac.deploy.outcomes import Outcome, Recorder
-from hetero_iac.deploy.settings import work_folder
+from hetero_iac.deploy.settings import UPDATE_ID, work_folder
 from hetero_iac.deploy.stack import Settings
 
 # No one is there to answer, so a prompt would wait for ever.
@@ -21,6 +22,7 @@ _REFUSALS = {
     r"continue connecting \(yes/no[^)]*\)\? *$": "no",
     r"(?i)(password|passphrase for key .*): *$": "",
 }
+_THIS_UPDATE = uuid.uuid4().hex
 _private_folders: set[str] = set()
 
 
@@ -42,6 +44,7 @@ def run_play(job: Job, hosts: list[str]) -> dict[str, Outcome]:
         options["envvars"] |= {
             "PATH": os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", ""))),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(private / "ssh"),
+            UPDATE_ID: _THIS_UPDATE,
         }
 
         def forget_environment(*_: object, **__: object) -> None:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 LAB_ID = "HETERO_IAC_LAB"
 LAB_KUBECONFIG = "HETERO_IAC_LAB_KUBECONFIG"
+UPDATE_ID = "HETERO_IAC_UPDATE"
+"""The same in all the Ansible runs of one update, for which the lab makes one inventory."""
 
 
 def work_folder() -> Path:

@@ -1,6 +1,6 @@
 """The inventory that `lab exec` gives Ansible in place of a build's own.
 
-It is made afresh for each run, so the stand-ins follow the spec as it is edited.
+It is made afresh for each playbook or Pulumi update, so the stand-ins follow the spec's edits.
 """
 
 import json

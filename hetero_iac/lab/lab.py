@@ -4,11 +4,12 @@ import os
 import shlex
 import subprocess
 import sys
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 
-from hetero_iac.deploy.settings import LAB_ID, LAB_KUBECONFIG
+from hetero_iac.deploy.settings import LAB_ID, LAB_KUBECONFIG, UPDATE_ID
 from hetero_iac.diagnostics import UsageError, did_you_mean, quoted
 from hetero_iac.lab import kubernetes, requirements
 from hetero_iac.lab.blueprint import Blueprint, blueprint_of
@@ -120,12 +121,24 @@ class Lab:
             sandbox.run("lab-fixture", *arguments, device=device)
         if wanted.contexts:
             kubernetes.populate(sandbox, wanted, crds)
-        inventory = shlex.join(
-            [sys.executable, "-m", "hetero_iac.lab.inventory", str(sandbox.root)]
-        )
-        sandbox.path("inventory").write_text(f"#!/bin/sh\nexec {inventory}\n")
+        sandbox.path("inventory").write_text(_inventory_script(sandbox.root))
         sandbox.path("inventory").chmod(0o755)
         sandbox.path(_BLUEPRINT).write_text(wanted.model_dump_json())
+
+
+def _inventory_script(spec: Path) -> str:
+    """To plan the spec takes as long as a short Ansible run, and an update has many of those."""
+    command = shlex.join([sys.executable, "-m", "hetero_iac.lab.inventory", str(spec)])
+    return textwrap.dedent(f"""\
+        #!/bin/sh -e
+        [ -n "${UPDATE_ID}" ] || exec {command}
+        kept="{INSIDE}/inventory-${UPDATE_ID}.json"
+        if [ ! -e "$kept" ]; then
+            {command} >"$kept.$$"
+            mv "$kept.$$" "$kept"
+        fi
+        exec cat "$kept"
+        """)
 
 
 def _plug(a: str, a_port: str, b: str, b_port: str) -> str:
