@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from ..commands import wait_until
 from ..context import Device
 from ..step import State, Step
 
 _UNITS = "MGTP"  # sacctmgr takes memory in MiB, and prints it in the largest unit that is exact
+_STARTING_SECONDS = 60
 
 
 def _show(device: Device, qos: str, field: str) -> str:
@@ -55,7 +57,14 @@ class SlurmQosLimits(Step):
         return {**dict.fromkeys(self.read(device)), **self.limits}
 
     def apply(self, device: Device) -> None:
+        # The database learns a TRES from slurmctld, which may only just have been restarted.
+        wait_until(lambda: self.limits.keys() <= _known_tres(device), _STARTING_SECONDS)
         # sacctmgr keeps a limit that it is not told of.
         cleared = dict.fromkeys(sorted(self.read(device).keys() - self.limits.keys()), -1)
         limits = ",".join(f"{name}={n}" for name, n in {**self.limits, **cleared}.items())
         device.run("sacctmgr", "--immediate", "modify", "qos", self.qos, "set", f"GrpTRES={limits}")
+
+
+def _known_tres(device: Device) -> set[str]:
+    rows = device.run("sacctmgr", "--noheader", "--parsable2", "show", "tres", "format=type,name")
+    return {row.rstrip("|").replace("|", "/") for row in rows.splitlines()}

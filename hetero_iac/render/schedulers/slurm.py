@@ -84,19 +84,19 @@ def shared_files(plan: Plan, cluster: Cluster) -> Files:
 def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: Files) -> None:
     heading, loaded = "Slurm's include files, QOS and daemons", digest("".join(files.values()))
     is_controller = node.name == cluster.spec.controller
-    queues = (
-        sorted(plan.queues_of(cluster.name), key=lambda queue: queue.name) if is_controller else []
-    )
-    # Before the partitions that name them.
-    for queue in queues:
-        if queue.limit:
-            limits = SlurmQosLimits(queue.name, _tres(queue.limit))
-            steps.add(Section.SETUP, heading, SlurmQos(queue.name), limits)
+    queues = plan.queues_of(cluster.name) if is_controller else []
+    limits = dict(sorted((queue.name, _tres(queue.limit)) for queue in queues if queue.limit))
+    # A QOS comes before the partition that names it, and its limits after slurmctld has told the
+    # database which TRES there are.
+    for qos in limits:
+        steps.add(Section.SETUP, heading, SlurmQos(qos))
     for path in files:
         include = LineInFile(f"/etc/slurm/{path.rpartition('/')[2]}", f"Include /{path}")
         steps.add(Section.SETUP, heading, include)
     if is_controller:
         steps.add(Section.SETUP, heading, ServiceConfiguration("slurmctld", loaded))
+    for qos, tres in limits.items():
+        steps.add(Section.SETUP, heading, SlurmQosLimits(qos, tres))
     if node.name in cluster.offers:
         steps.add(Section.SETUP, heading, ServiceConfiguration("slurmd", loaded))
 

@@ -4,6 +4,7 @@ from hetero_iac.device.steps.slurm import SlurmQos, SlurmQosLimits
 from tests.device.cases import Case
 
 SHOW = "sacctmgr --noheader --parsable2 show qos q"
+TRES = "sacctmgr --noheader --parsable2 show tres format=type,name"
 
 CASES = [
     Case(
@@ -17,7 +18,7 @@ CASES = [
     Case(
         SlurmQosLimits("q", {"gres/gpu": 72, "mem": 1048576}),
         "cpu is 4, not none, gres/gpu is 1, not 72",
-        before={f"{SHOW} format=grptres": "cpu=4,gres/gpu=1\n"},
+        before={f"{SHOW} format=grptres": "cpu=4,gres/gpu=1\n", TRES: "cpu|\nmem|\ngres|gpu\n"},
         runs=["sacctmgr --immediate modify qos q set GrpTRES=gres/gpu=72,mem=1048576,cpu=-1"],
         after={f"{SHOW} format=grptres": "gres/gpu=72,mem=1T\n"},
     ),

@@ -1,0 +1,49 @@
+"""Updates of a controller, against the real slurmctld, slurmdbd and MariaDB."""
+
+import pytest
+
+from tests.support.needs import need_programs, need_root
+from tests.support.slurm import running_site
+from tests.support.workspace import edited
+
+pytestmark = pytest.mark.tools
+
+GPUS = {"model": "L40S", "count": 4}
+SPEC = {
+    "version": 1,
+    "name": "test",
+    "nodes": {
+        "head": {"hosts": "head"},
+        "g": {"hosts": "n[1-3]", "cores": 8, "memory": "64GiB", "gpus": GPUS},
+    },
+    "schedulers": {"s": {"kind": "slurm", "nodes": "g", "controller": "head"}},
+    "queues": {"q": {"scheduler": "s"}},
+}
+LIMITED = edited(SPEC, {"queues.q.limit": {"gpu": 6, "memory": "64GiB"}})
+CONSENT = "take-over:head"
+
+
+@pytest.fixture
+def site(tmp_path):
+    need_root()
+    need_programs("slurmctld", "slurmdbd", "sacctmgr", "mariadbd")
+    with running_site(tmp_path / "site", ["n1", "n2", "n3"]) as site:
+        yield site
+
+
+def converge(site, files, *approved):
+    result = site.update(files, *approved)
+    assert result["failures"] + result["pending"] == []
+    assert site.update(files, check=True)["changes"] == []
+
+
+def limits(site):
+    rows = site.run("sacctmgr", "-nP", "show", "qos", "format=name,grptres")
+    return dict(row.split("|") for row in rows.splitlines())
+
+
+def test_a_qos_comes_with_the_first_update_and_goes_with_the_limit(site, workspace):
+    converge(site, workspace.build(LIMITED), CONSENT)
+    assert limits(site) == {"normal": "", "q": "gres/gpu=6,mem=64G"}
+    converge(site, workspace.build(SPEC))
+    assert limits(site) == {"normal": ""}
