@@ -41,6 +41,8 @@ class Section(Enum):
     SUBNETS = "subnets"
     """The read-back of InfiniBand subnets."""
     HEALTH = "health"
+    SCHEDULER = "scheduler"
+    """What lets jobs onto a node, or keeps them off, once all else is in place."""
     ROUTING = "routing"
     DESKTOPS = "desktops"
     CARD_FROM_HOST = "card-from-host"
@@ -58,6 +60,7 @@ NEED_HARDWARE = (
     Section.STORAGE,
     Section.SUBNETS,
     Section.HEALTH,
+    Section.SCHEDULER,
     Section.CARD_FROM_HOST,
 )
 """The sections that Ansible's tag `hardware` stands for."""

@@ -47,3 +47,17 @@ def test_a_qos_comes_with_the_first_update_and_goes_with_the_limit(site, workspa
     assert limits(site) == {"normal": "", "q": "gres/gpu=6,mem=64G"}
     converge(site, workspace.build(SPEC))
     assert limits(site) == {"normal": ""}
+
+
+def test_nodes_come_back_unless_the_site_has_drained_them(site, workspace):
+    def reasons():
+        return site.run("sinfo", "-hN", "-p", "q", "-o", "%E").splitlines()
+
+    converge(site, workspace.build(SPEC))
+    states = {"n1": "maintenance", "n2": "failed", "n3": "maintenance"}
+    devices = {name: {"state": state} for name, state in states.items()}
+    converge(site, workspace.build(SPEC | {"devices": devices}))
+    assert reasons() == ["maintenance", "failed", "maintenance"]
+    site.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=bad DIMM")
+    converge(site, workspace.build(SPEC))
+    assert reasons() == ["none", "none", "bad DIMM"]

@@ -40,6 +40,8 @@ class Machine:
         command = re.sub(r"/\S*/tmp\w{8}\b", "TEMPORARY", shlex.join(words))
         done = self.ran[: len(case.runs)] == case.runs and not self.stuck
         answers = case.before | case.after if done else case.before
+        if self.ran == case.runs + case.undo_runs:
+            answers = answers | case.undone
         if command in answers:
             answer = answers[command]
             return answer if isinstance(answer, Completed) else Completed(0, answer)

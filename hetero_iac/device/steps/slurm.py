@@ -1,4 +1,4 @@
-"""Steps for Slurm's accounting database, in which a queue's limit is a QOS."""
+"""Steps for Slurm: the QOS that holds a queue's limit, and the nodes' states."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..commands import wait_until
 from ..context import Device
+from ..errors import DeviceError
 from ..step import State, Step
 
 _UNITS = "MGTP"  # sacctmgr takes memory in MiB, and prints it in the largest unit that is exact
@@ -68,3 +69,43 @@ class SlurmQosLimits(Step):
 def _known_tres(device: Device) -> set[str]:
     rows = device.run("sacctmgr", "--noheader", "--parsable2", "show", "tres", "format=type,name")
     return {row.rstrip("|").replace("|", "/") for row in rows.splitlines()}
+
+
+OUT_OF_SERVICE = {"maintenance": "DRAIN", "failed": "DOWN"}
+"""Slurm's state for each of our reasons to take a node out of service."""
+
+
+@dataclass
+class SlurmNodeOutOfService(Step):
+    """A node takes no jobs. slurmctld keeps that over a restart, whatever slurm.conf says."""
+
+    node: str
+    reason: str
+
+    identity_fields = ("node",)
+
+    def read(self, device: Device) -> State:
+        flags, reason = self._status(device)
+        # Slurm's own reason is replaced, since `undo` resumes a node only for one of ours.
+        return dict.fromkeys(flags, reason != "Not responding")
+
+    def wanted(self, device: Device) -> State:
+        return {OUT_OF_SERVICE[self.reason]: True}
+
+    def apply(self, device: Device) -> None:
+        state = (f"State={OUT_OF_SERVICE[self.reason]}", f"Reason={self.reason}")
+        device.run("scontrol", "update", f"NodeName={self.node}", *state)
+
+    def undo(self, device: Device) -> None:
+        """A node that the site has drained for a reason of its own stays drained."""
+        if self._status(device)[1] in OUT_OF_SERVICE:
+            device.run("scontrol", "update", f"NodeName={self.node}", "State=RESUME")
+            if self._status(device)[1] in OUT_OF_SERVICE:
+                raise DeviceError(f"resuming {self.node} had no effect")
+
+    def _status(self, device: Device) -> tuple[list[str], str]:
+        """The words of the node's state, and the reason without its author and time."""
+        report = device.run("scontrol", "show", "node", self.node)
+        fields = dict(re.findall(r"(?m)^ +(State|Reason)=(.*)$", report))
+        state = fields.get("State", "").partition(" ")[0]
+        return re.findall(r"\w+", state), fields.get("Reason", "").partition(" [")[0]

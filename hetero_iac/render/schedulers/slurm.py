@@ -7,7 +7,12 @@ from math import ceil
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.slurm import SlurmQos, SlurmQosLimits
+from hetero_iac.device.steps.slurm import (
+    OUT_OF_SERVICE,
+    SlurmNodeOutOfService,
+    SlurmQos,
+    SlurmQosLimits,
+)
 from hetero_iac.device.steps.system import LineInFile, ServiceConfiguration
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
@@ -17,7 +22,6 @@ from hetero_iac.plan.schedulers.resources import gpu_type
 from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
-from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
 from hetero_iac.values.names import folded_names
 from hetero_iac.values.quantities import MIB
@@ -27,10 +31,6 @@ _DEVICE_FILES = {
     "amd.com": ("/dev/dri/renderD", 128),
     "habana.ai": ("/dev/accel/accel", 0),
     "nvidia.com": ("/dev/nvidia", 0),
-}
-_STATES = {
-    State.MAINTENANCE: " State=DRAIN Reason=maintenance",
-    State.FAILED: " State=DOWN Reason=failed",
 }
 
 
@@ -97,6 +97,9 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
         steps.add(Section.SETUP, heading, ServiceConfiguration("slurmctld", loaded))
     for qos, tres in limits.items():
         steps.add(Section.SETUP, heading, SlurmQosLimits(qos, tres))
+    for host in cluster.offers if is_controller else ():
+        if (reason := plan.nodes[host].state.value) in OUT_OF_SERVICE:
+            steps.add(Section.SCHEDULER, "Drained nodes", SlurmNodeOutOfService(host, reason))
     if node.name in cluster.offers:
         steps.add(Section.SETUP, heading, ServiceConfiguration("slurmd", loaded))
 
@@ -145,9 +148,9 @@ def _hardware(node: Node, offered: Amounts) -> str:
         "RealMemory": offered.get(MEMORY, 0) // MIB,
         "Gres": ",".join(f"{name}:{count}" for name, count in gres.items() if count),
     }
-    return " ".join(f"{key}={value}" for key, value in words.items() if value) + _STATES.get(
-        node.state, ""
-    )
+    if state := OUT_OF_SERVICE.get(node.state.value):
+        words |= {"State": state, "Reason": node.state.value}
+    return " ".join(f"{key}={value}" for key, value in words.items() if value)
 
 
 def _gres(node: Node) -> Iterator[str]:

@@ -28,6 +28,8 @@ class Case:
     writes: dict = field(default_factory=dict)
     """What the step leaves in files."""
     undo_runs: list = field(default_factory=list)
+    undone: dict = field(default_factory=dict)
+    """The answers that are different once `undo_runs` have run too."""
     undo_writes: dict = field(default_factory=dict)
     can_have_no_effect: bool = False
     """True if the step cannot tell a command that had no effect from one that needed none."""
