@@ -101,7 +101,10 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
         section
         for section in Section
         if section.scope is scope
-        and request.hardware != ("skip" if section in NEED_HARDWARE else "only")
+        and (
+            section is Section.PRECONDITIONS  # files are delivered whatever the tags are
+            or request.hardware != ("skip" if section in NEED_HARDWARE else "only")
+        )
         # A full-sized ping that gets no answer takes long, and is no drift of this device.
         and not (request.check and section in (Section.VERIFY, Section.HEALTH))
     ]

@@ -13,6 +13,7 @@ from hetero_iac.device.steps.slurm import (
     SlurmQos,
     SlurmQosLimits,
 )
+from hetero_iac.device.steps.slurm_site import SlurmMainFile
 from hetero_iac.device.steps.system import LineInFile, ServiceConfiguration
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
@@ -86,6 +87,7 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
     is_controller = node.name == cluster.spec.controller
     queues = plan.queues_of(cluster.name) if is_controller else []
     limits = dict(sorted((queue.name, _tres(queue.limit)) for queue in queues if queue.limit))
+    steps.add(Section.PRECONDITIONS, "The site's Slurm", SlurmMainFile())
     # A QOS comes before the partition that names it, and its limits after slurmctld has told the
     # database which TRES there are.
     for qos in limits:

@@ -1,6 +1,7 @@
 """The answers follow sacctmgr(1), scontrol(1) and sinfo(1)."""
 
 from hetero_iac.device.steps.slurm import SlurmNodeOutOfService, SlurmQos, SlurmQosLimits
+from hetero_iac.device.steps.slurm_site import SlurmMainFile
 from tests.device.cases import Case
 
 SHOW = "sacctmgr --noheader --parsable2 show qos q"
@@ -32,4 +33,5 @@ CASES = [
         undo_runs=[f"{UPDATE} State=RESUME"],
         undone={NODE: "NodeName=n1\n   State=IDLE ThreadsPerCore=1\n"},
     ),
+    Case(SlurmMainFile(), "configless", appear={"/etc/slurm/slurm.conf": "ClusterName=site"}),
 ]
