@@ -61,3 +61,25 @@ def test_nodes_come_back_unless_the_site_has_drained_them(site, workspace):
     site.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=bad DIMM")
     converge(site, workspace.build(SPEC))
     assert reasons() == ["none", "none", "bad DIMM"]
+
+
+def test_nobody_is_locked_out_and_no_qos_is_taken_without_consent(site, workspace):
+    def may_submit():
+        sbatch = ("sbatch", "-p", "site", "--hold", "--chdir=/", "--wrap=true")
+        return not site.attempt("setpriv", "--reuid=65534", *sbatch).status
+
+    site.run("sacctmgr", "-i", "add", "qos", "q", "GrpTRES=cpu=4")
+    normal = {"queues.normal": {"scheduler": "s", "limit": {"gpu": 2}}}
+    files = workspace.build(edited(LIMITED, normal))
+    association, qos = site.update(files)["pending"]
+    assert ("no association" in association, "a QOS called q" in qos) == (True, True)
+    assert (may_submit(), limits(site)) == (True, {"normal": "", "q": "cpu=4"})
+    converge(site, files, CONSENT)
+    assert not may_submit()
+    assert limits(site) == {
+        "normal": "",
+        "hetero-iac-normal": "gres/gpu=2",
+        "q": "gres/gpu=6,mem=64G",
+    }
+    converge(site, workspace.build(SPEC))
+    assert (may_submit(), limits(site)) == (True, {"normal": "", "q": "cpu=4"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -11,6 +12,9 @@ from ..errors import DeviceError
 from ..step import State, Step
 
 _UNITS = "MGTP"  # sacctmgr takes memory in MiB, and prints it in the largest unit that is exact
+DEFAULT_QOS = "normal"
+"""Slurm makes this QOS itself, and gives it to every job that asks for no other."""
+
 _STARTING_SECONDS = 60
 
 
@@ -21,6 +25,8 @@ def _show(device: Device, qos: str, field: str) -> str:
 
 @dataclass
 class SlurmQos(Step):
+    """The accounting database has this QOS."""
+
     name: str
 
     identity_fields = ("name",)
@@ -35,7 +41,17 @@ class SlurmQos(Step):
         device.run("sacctmgr", "--immediate", "add", "qos", self.name)
 
     def undo(self, device: Device) -> None:
-        device.run("sacctmgr", "--immediate", "delete", "qos", self.name)
+        borrowed = device.records.note(self.title)
+        if borrowed or self.name == DEFAULT_QOS:  # release 0.1 set limits on the default QOS
+            SlurmQosLimits(self.name, json.loads(borrowed or "{}")).converge(device)
+            device.records.write_note(self.title, "")
+        else:
+            device.run("sacctmgr", "--immediate", "delete", "qos", self.name)
+
+    def borrow(self, device: Device) -> None:
+        """Note that the QOS is the site's, so that `undo` gives it back with its own limits."""
+        limits = SlurmQosLimits(self.name, {}).read(device)
+        device.records.write_note(self.title, json.dumps(limits))
 
 
 @dataclass

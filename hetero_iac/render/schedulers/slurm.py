@@ -8,16 +8,21 @@ from math import ceil
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
 from hetero_iac.device.steps.slurm import (
+    DEFAULT_QOS,
     OUT_OF_SERVICE,
     SlurmNodeOutOfService,
     SlurmQos,
     SlurmQosLimits,
 )
-from hetero_iac.device.steps.slurm_site import SlurmMainFile
+from hetero_iac.device.steps.slurm_site import (
+    SlurmEnforcementConsent,
+    SlurmMainFile,
+    SlurmQosConsent,
+)
 from hetero_iac.device.steps.system import LineInFile, ServiceConfiguration
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.plan.model.schedulers import Amounts, Cluster, Job
+from hetero_iac.plan.model.schedulers import Amounts, Cluster, Job, Queue
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
 from hetero_iac.plan.schedulers.resources import gpu_type
 from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
@@ -86,8 +91,11 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
     heading, loaded = "Slurm's include files, QOS and daemons", digest("".join(files.values()))
     is_controller = node.name == cluster.spec.controller
     queues = plan.queues_of(cluster.name) if is_controller else []
-    limits = dict(sorted((queue.name, _tres(queue.limit)) for queue in queues if queue.limit))
+    limits = dict(sorted((_qos(queue), _tres(queue.limit)) for queue in queues if queue.limit))
     steps.add(Section.PRECONDITIONS, "The site's Slurm", SlurmMainFile())
+    if limits:
+        consents = (SlurmEnforcementConsent(), *map(SlurmQosConsent, limits))
+        steps.add(Section.PRECONDITIONS, "The site's Slurm", *consents)
     # A QOS comes before the partition that names it, and its limits after slurmctld has told the
     # database which TRES there are.
     for qos in limits:
@@ -126,7 +134,7 @@ def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
     for queue in queues:
         line = f"PartitionName={queue.name} Nodes={folded_names(queue.hosts)}"
         line += f" PriorityTier={queue.spec.priority}" if queue.spec.priority is not None else ""
-        yield line + (f" QOS={queue.name}" if queue.limit else "")
+        yield line + (f" QOS={_qos(queue)}" if queue.limit else "")
 
 
 def _by_node(lines: dict[str, list[str]]) -> Iterator[str]:
@@ -196,6 +204,12 @@ def _blocks(plan: Plan, cluster: Cluster) -> Iterator[str]:
     yield from (f"BlockName={name} Nodes={folded_names(hosts)}" for name, hosts in blocks.items())
     smallest = min(map(len, blocks.values()))
     yield f"BlockSizes={','.join(str(smallest << n) for n in range(len(blocks).bit_length()))}"
+
+
+def _qos(queue: Queue) -> str:
+    """sacctmgr keeps names in lower case. A limit on the default QOS would hold every job."""
+    name = queue.name.lower()
+    return f"hetero-iac-{name}" if name == DEFAULT_QOS else name
 
 
 def _tres(amounts: Amounts) -> dict[str, int]:
