@@ -11,7 +11,7 @@ from typing import Callable
 
 from .records import RecordFile
 from .step import Step
-from .steps.fpgas import bitstream_note, flash_note
+from .steps.fpgas import flash_note
 from .steps.ipsec import IpsecConnections, IpsecOffload
 from .steps.network import Address, Route, SourceRule, TlsOffload, VirtualFunctions
 from .steps.nvme import NvmePath
@@ -66,7 +66,6 @@ _RAN: dict[str, Callable[..., tuple[str, str]]] = {
     "load_ipsec {}": lambda digest: (IpsecConnections(digest).title, digest),
     "yarn_refresh {}": lambda digest: (YarnQueues(digest).title, digest),
     "xbmgmt program -d {} --base --image {} --force": lambda card, shell: (flash_note(card), shell),
-    r"program_card {} \S+ {}": lambda card, sha256: (bitstream_note(card), sha256),
     "ethtool -s {} autoneg off speed {} lanes {}": (
         lambda port, speed, lanes: (
             PortSpeed(port, int(speed), int(lanes)).title,

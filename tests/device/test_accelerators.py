@@ -6,7 +6,17 @@ from hetero_iac.device.approvals import Approvals
 from hetero_iac.device.errors import DeviceError, PendingError
 from hetero_iac.device.steps.fpgas import FlashedShell
 from hetero_iac.device.steps.gpus import NvidiaDriver
-from tests.device.cases.fpgas import IDS, ON_BASE, SHELL, running
+from tests.device.cases.fpgas import (
+    BITSTREAM,
+    DESCRIPTION,
+    IDS,
+    INFO,
+    LOADED,
+    ON_BASE,
+    PROGRAMMABLE,
+    SHELL,
+    running,
+)
 from tests.device.fakes import failure, fake_device
 
 
@@ -39,3 +49,16 @@ def test_another_loaded_driver_needs_a_reboot(tmp_path):
     device = fake_device(tmp_path, files={"/sys/module/nvidia/version": "570.158.01\n"})
     NvidiaDriver("580.65.06").converge(device)
     assert list(device.result.restart_reasons.values()) == ["reboot"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "complaint"),
+    [
+        ({INFO: DESCRIPTION.replace("12c8fafb", "b7ac1abe")}, "was not built for"),
+        ({"sha256sum /a.xclbin": f"{'0' * 64}  /a.xclbin"}, "does not have the sha256"),
+    ],
+)
+def test_a_wrong_bitstream_is_not_loaded(tmp_path, answer, complaint):
+    device = fake_device(tmp_path, PROGRAMMABLE | {"xrt-smi --version": ""} | answer, {LOADED: ""})
+    with pytest.raises(DeviceError, match=complaint):
+        BITSTREAM.converge(device)

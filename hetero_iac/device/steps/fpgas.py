@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..approvals import Action
+from ..commands import NOT_INSTALLED
 from ..context import Device
 from ..errors import DeviceError
 from ..step import Check, State, Step
@@ -21,12 +22,13 @@ class _Cards:
     def _addresses(self, device: Device) -> list[str]:
         return [address for pci_id in self.pci_ids for address in pci_devices(device, pci_id)]
 
-    def _runs_shell(self, device: Device, card: str) -> bool:
+    def _running_partitions(self, device: Device, card: str) -> str:
         report = device.attempt("xbmgmt", "examine", "-d", card, "-r", "platform").output
         # The report goes on to list the shells that are merely installed.
-        return self.shell in re.findall(
-            r"\w+", report.partition("Flashable partitions installed")[0]
-        )
+        return report.partition("Flashable partitions installed")[0]
+
+    def _runs_shell(self, device: Device, card: str) -> bool:
+        return self.shell in re.findall(r"\w+", self._running_partitions(device, card))
 
     def _on_another_shell(self, device: Device) -> list[str]:
         return [card for card in self._addresses(device) if not self._runs_shell(device, card)]
@@ -121,27 +123,48 @@ class Bitstream(_Cards, Step):
 
     def read(self, device: Device) -> State:
         return {
-            card: device.records.note(bitstream_note(card), until_reboot=True)
-            for card in self._user_functions(device)
+            card: _plain(device.read(f"/sys/bus/pci/devices/{_user_function(card)}/xclbinuuid"))
+            for card in self._ready_cards(device)
         }
 
     def wanted(self, device: Device) -> State:
-        return dict.fromkeys(self._user_functions(device), self.sha256)
+        uuids = _uuids(self._description(device), "UUID (xclbin)")
+        if not uuids:
+            raise DeviceError(f"xclbinutil finds no UUID in {self.file}")
+        return dict.fromkeys(self._ready_cards(device), uuids[0])
 
     def apply(self, device: Device) -> None:
+        # XRT goes by these. The platform's name in the file is not the name of the card's shell.
+        needed = set(_uuids(self._description(device), "UUID (IINTF)"))
+        # xrt-smi came with XRT 2.18, and xbutil went with 2.20.
+        is_old = device.attempt("xrt-smi", "--version").status == NOT_INSTALLED
+        loaded = self.read(device)
+        for card, uuid in self.wanted(device).items():
+            if loaded[card] == uuid:
+                continue
+            offered = _uuids(self._running_partitions(device, card), "Interface UUID")
+            if needed and offered and needed.isdisjoint(offered):
+                raise DeviceError(f"{self.file} was not built for {self.shell}")
+            program = ("program", "-d", _user_function(card), "-u", self.file)
+            device.run("xbutil" if is_old else "xrt-smi", *program)
+
+    def _description(self, device: Device) -> str:
         if device.run("sha256sum", self.file).split()[0] != self.sha256:
             raise DeviceError(f"{self.file} does not have the sha256 {self.sha256}")
-        if self.shell not in device.run("xclbinutil", "--info", "--input", self.file).split():
-            raise DeviceError(f"{self.file} was not built for {self.shell}")
-        for card, loaded in self.read(device).items():
-            if loaded != self.sha256:
-                device.run("xbutil", "program", "-d", card, "-u", self.file)
-                device.records.write_note(bitstream_note(card), self.sha256, until_reboot=True)
+        return device.run("xclbinutil", "--info", "--input", self.file)
 
-    def _user_functions(self, device: Device) -> list[str]:
-        cards = (card for card in self._addresses(device) if self._runs_shell(device, card))
-        return [f"{card.rpartition('.')[0]}.1" for card in cards]
+    def _ready_cards(self, device: Device) -> list[str]:
+        return [card for card in self._addresses(device) if self._runs_shell(device, card)]
 
 
-def bitstream_note(card: str) -> str:
-    return f"Bitstream {card}"
+def _user_function(card: str) -> str:
+    return f"{card.rpartition('.')[0]}.1"
+
+
+def _uuids(report: str, label: str) -> list[str]:
+    return [_plain(uuid) for uuid in re.findall(rf"{re.escape(label)} *: *(\S+)", report)]
+
+
+def _plain(uuid: str) -> str:
+    """XRT's tools differ in case and hyphens."""
+    return uuid.strip().replace("-", "").lower()

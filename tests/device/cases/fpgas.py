@@ -4,6 +4,7 @@ Xilinx/XRT, and the xocl driver's attribute `xclbinuuid`. FlashedShell is in tes
 
 from hetero_iac.device.steps.fpgas import Bitstream, LoadedShell, RunningShell
 from tests.device.cases import Case
+from tests.device.fakes import failure
 
 IDS, SHELL, SHA = ["10ee:5004"], "xilinx_u250_gen3x16_xdma_shell_4_1", "5e" * 32
 EXAMINE = "xbmgmt examine -d 0000:3b:00.0 -r platform"
@@ -25,6 +26,15 @@ Flashable partitions installed in system
 
 ON_BASE = running("xilinx_u250_gen3x16_base_4")
 PARTITION = "/opt/xilinx/firmware/u250/gen3x16/xdma-shell/partition.xsabin"
+UUID = "e8ce0f39-268a-5d28-39ee-1116ca23dd2a"
+DESCRIPTION = f"""
+   UUID (xclbin):          {UUID}
+   UUID (IINTF):           12c8fafb0632499db1c0c6676271b8a6
+   Platform VBNV:          xilinx_u250_gen3x16_xdma_4_1_202210_1
+"""
+BITSTREAM = Bitstream(IDS, SHELL, "/a.xclbin", SHA)
+PROGRAMMABLE = running(SHELL) | {"sha256sum /a.xclbin": f"{SHA}  /a.xclbin\n", INFO: DESCRIPTION}
+LOADED = "/sys/bus/pci/devices/0000:3b:00.1/xclbinuuid"
 
 CASES = [
     Case(
@@ -35,10 +45,15 @@ CASES = [
         after=running(SHELL),
     ),
     Case(RunningShell(IDS, SHELL, 1), "cold power cycle", before=ON_BASE, after=running(SHELL)),
-    Case(
-        Bitstream(IDS, SHELL, "/a.xclbin", SHA),
-        "0000:3b:00.1 is none",
-        before=running(SHELL) | {"sha256sum /a.xclbin": f"{SHA}  /a.xclbin\n", INFO: SHELL},
-        runs=["xbutil program -d 0000:3b:00.1 -u /a.xclbin"],
+    *(
+        Case(
+            BITSTREAM,
+            f"0000:3b:00.0 is {'0' * 32}, not e8ce0f39",
+            before=PROGRAMMABLE | {"xrt-smi --version": version},
+            files={LOADED: "00000000-0000-0000-0000-000000000000\n"},
+            runs=[f"{tool} program -d 0000:3b:00.1 -u /a.xclbin"],
+            appear={LOADED: f"{UUID}\n"},
+        )
+        for tool, version in {"xrt-smi": "2.20.0", "xbutil": failure(status=127)}.items()
     ),
 ]
