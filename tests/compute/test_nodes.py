@@ -66,6 +66,8 @@ def test_mig_layouts_by_index_compile_to_mig_parted(workspace):
         {"devices": [2], "mig-enabled": False},
         {"devices": [3], "mig-enabled": True, "mig-devices": {"1g.10gb": 7}},
     ]
+    masks = steps_of(workspace.build(), "n1", ServiceMask)
+    assert masks == [ServiceMask("nvidia-mig-manager", masked=True)]
     assert workspace.plan().queues["q"].capacity == {
         "nvidia.com/gpu": 1,
         "nvidia.com/mig-1g.10gb": 7,

@@ -5,7 +5,7 @@ import pytest
 from hetero_iac.device.approvals import Approvals
 from hetero_iac.device.errors import DeviceError, PendingError
 from hetero_iac.device.steps.fpgas import FlashedShell
-from hetero_iac.device.steps.gpus import NvidiaDriver
+from hetero_iac.device.steps.gpus import MigLayout, NvidiaDriver
 from tests.device.cases.fpgas import (
     BITSTREAM,
     DESCRIPTION,
@@ -62,3 +62,16 @@ def test_a_wrong_bitstream_is_not_loaded(tmp_path, answer, complaint):
     device = fake_device(tmp_path, PROGRAMMABLE | {"xrt-smi --version": ""} | answer, {LOADED: ""})
     with pytest.raises(DeviceError, match=complaint):
         BITSTREAM.converge(device)
+
+
+def test_a_mig_mode_that_no_reset_brings_about_needs_a_reboot(tmp_path):
+    apply = [failure("error resetting all GPUs: exit status 255"), failure("no such profile")]
+    answers = {
+        "nvidia-mig-parted assert -f /m -c ours": failure(),
+        "nvidia-mig-parted apply -f /m -c ours": apply,
+    }
+    device = fake_device(tmp_path, answers)
+    MigLayout("/m", "ours").converge(device)
+    assert list(device.result.restart_reasons.values()) == ["reboot"]
+    with pytest.raises(DeviceError, match="no such profile"):
+        MigLayout("/m", "ours").converge(device)

@@ -13,6 +13,7 @@ from .system import KernelModule
 
 _ACS_CONTROL = "ECAP_ACS+0x6.w"
 _PCI_BRIDGES = "::0604"
+_MIG_HOOKS = "/etc/nvidia-mig-manager/hooks.yaml"
 _IMEX_CHANNEL = "/dev/nvidia-caps-imex-channels/channel0"
 
 
@@ -100,11 +101,30 @@ class MigLayout(Step):
         return {"in place": True}
 
     def apply(self, device: Device) -> None:
-        device.run("nvidia-mig-parted", "apply", *self._options)
+        device.run("nvidia-mig-parted", "apply", *self._options, *_mig_hooks(device))
+
+    def converge(self, device: Device) -> None:
+        try:
+            super().converge(device)
+        except DeviceError as error:
+            if "error resetting all GPUs" not in str(error):
+                raise
+            device.needs_restart(Action.REBOOT, "the GPUs cannot be reset to change their MIG mode")
 
     @property
     def _options(self) -> tuple[str, ...]:
         return ("-f", self.file, "-c", self.layout)
+
+
+def _mig_hooks(device: Device) -> tuple[str, ...]:
+    """NVIDIA's hooks stop and start the GPUs' clients, such as DCGM and the kubelet.
+
+    They are left out at boot, where the kubelet waits for us and a hook would wait for it.
+    """
+    if not device.path(_MIG_HOOKS).exists():
+        return ()
+    is_booting = device.attempt("systemctl", "is-system-running").output.strip() == "starting"
+    return () if is_booting else ("--hooks-file", _MIG_HOOKS)
 
 
 @dataclass

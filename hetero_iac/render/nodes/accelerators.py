@@ -78,6 +78,8 @@ def _nvidia(rendered: Rendered, plan: Plan, node: Node) -> Files:
         layouts = {"hetero-iac": list(_mig(node))}
         files[_MIG_FILE] = as_yaml({"version": "v1", "mig-configs": layouts})
         rendered.effects[_MIG_FILE] = IDLE_FIRST
+        # NVIDIA's package enables this unit, which would turn MIG off at each boot.
+        steps.add(Section.SETUP, "MIG", ServiceMask("nvidia-mig-manager", masked=True))
         steps.add(Section.HARDWARE, "MIG", MigLayout(f"/{_MIG_FILE}", "hetero-iac"))
     return files | _imex(steps, plan, node)
 

@@ -7,6 +7,7 @@ from tests.device.fakes import failure
 ACS = "setpci -s 0000:01:00.0 ECAP_ACS+0x6.w"
 CHANNEL = "/dev/nvidia-caps-imex-channels/channel0"
 MIG, LAYOUT = "nvidia-mig-parted", "-f /etc/mig.yaml -c ours"
+HOOKS = "/etc/nvidia-mig-manager/hooks.yaml"
 
 CASES = [
     Case(
@@ -51,5 +52,16 @@ CASES = [
         },
         runs=[f"mknod -m 666 {CHANNEL} c 235 0"],
         appear={CHANNEL: ""},
+    ),
+    *(
+        Case(
+            MigLayout("/etc/mig.yaml", "ours"),
+            "in place is no",
+            files={HOOKS: "version: v1"},
+            before={f"{MIG} assert {LAYOUT}": failure(), "systemctl is-system-running": system},
+            runs=[f"{MIG} apply {LAYOUT}{hooks}"],
+            after={f"{MIG} assert {LAYOUT}": ""},
+        )
+        for system, hooks in {"running": f" --hooks-file {HOOKS}", "starting": ""}.items()
     ),
 ]
