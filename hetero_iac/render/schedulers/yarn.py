@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 from hetero_iac.catalog.compute import Engine
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
-from hetero_iac.device.steps.yarn import ExecutorModule, XmlInclude, YarnQueues
+from hetero_iac.device.steps.yarn import ExecutorModule, XmlInclude, YarnQueueRemoval, YarnQueues
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job, Queue
@@ -80,6 +80,7 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
         module = ExecutorModule(f"/{_FOLDER}/container-executor.cfg", device.rpartition("/")[2])
         steps.add(Section.SETUP, heading, module)
     if node.name == cluster.spec.controller:
+        steps.add(Section.PRECONDITIONS, heading, YarnQueueRemoval(NOTICE))
         queues = YarnQueues(digest(files[f"{_FOLDER}/capacity-scheduler.xml"]))
         steps.add(Section.SETUP, heading, queues)
 

@@ -5,6 +5,7 @@ from tests.device.cases import Case
 
 INCLUDE = '<xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="/ours.xml"/>'
 REFRESH = "runuser -u yarn -- yarn rmadmin -refreshQueues"
+QUEUES = "/etc/hadoop/conf/capacity-scheduler.xml"
 
 CASES = [
     Case(
@@ -20,5 +21,10 @@ CASES = [
         files={"/executor.cfg": "min.user.id=1000"},
         writes={"/executor.cfg": "min.user.id=1000\n[gpu]\nmodule.enabled=true\n"},
     ),
-    Case(YarnQueues("abc"), "the loaded digest is none, not abc", runs=[REFRESH]),
+    Case(
+        YarnQueues("abc"),
+        "the loaded digest is none, not abc",
+        files={QUEUES: "<configuration></configuration>"},
+        runs=[REFRESH],
+    ),
 ]
