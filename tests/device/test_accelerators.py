@@ -45,8 +45,15 @@ def test_a_flash_that_fails_is_tried_again(tmp_path):
     assert device.runner.calls.count(flash) == 2
 
 
-def test_another_loaded_driver_needs_a_reboot(tmp_path):
-    device = fake_device(tmp_path, files={"/sys/module/nvidia/version": "570.158.01\n"})
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"/sys/module/nvidia/version": "570.158.01\n"},
+        {"/sys/bus/pci/drivers/nouveau/0000:17:00.0/vendor": "0x10de\n"},
+    ],
+)
+def test_another_loaded_driver_needs_a_reboot(tmp_path, files):
+    device = fake_device(tmp_path, files=files)
     NvidiaDriver("580.65.06").converge(device)
     assert list(device.result.restart_reasons.values()) == ["reboot"]
 

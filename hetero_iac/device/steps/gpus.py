@@ -43,6 +43,9 @@ class NvidiaDriver(Step):
         if running and running != self.version:
             reason = f"the driver {self.version} is installed, and {running} runs"
             device.needs_restart(Action.REBOOT, reason)
+        elif not running and any(device.path("/sys/bus/pci/drivers/nouveau").glob("*:*")):
+            # NVIDIA's module cannot load now, and its package keeps nouveau out of the next boot.
+            device.needs_restart(Action.REBOOT, "nouveau holds the GPUs")
         else:
             super().converge(device)
 
