@@ -13,7 +13,7 @@ from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.formats import Files, as_json, as_yaml_stream, packaged
 from hetero_iac.render.monitoring import render_monitoring
-from hetero_iac.render.nodes.accelerators import add_accelerators
+from hetero_iac.render.nodes.accelerators import add_accelerators, add_imex_channels
 from hetero_iac.render.nodes.network import render_node
 from hetero_iac.render.pulumi import render_pulumi
 from hetero_iac.render.schedulers import kubernetes_parts, render_workloads
@@ -54,6 +54,7 @@ def render_build(plan: Plan, devices: dict[str, Rendered] | None = None) -> File
 def render_devices(plan: Plan) -> dict[str, Rendered]:
     devices = tracked(list(filter(plan.is_configured, plan.devices.values())))
     rendered = {device.name: render_device(plan, device) for device in devices}
+    add_imex_channels(rendered, plan)
     add_schedulers(rendered, plan)
     return rendered
 

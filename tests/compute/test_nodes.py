@@ -6,6 +6,7 @@ import yaml
 from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.device.steps.apt import AptPackages
+from hetero_iac.device.steps.gpus import ImexChannel
 from hetero_iac.device.steps.system import ServiceMask
 from hetero_iac.plan.nodes.mig import additions, profiles_of, solve
 from hetero_iac.plan.nodes.scale_up import bandwidths
@@ -120,3 +121,9 @@ def test_the_driver_and_its_companions_have_one_version(workspace):
     ]
     assert packages("GB200", 4, "580.65.06") == [["580.65.06", "nvidia-open", "nvidia-imex"]]
     assert packages("H100-PCIe", 8, "580.65.06") == [["580.65.06", "nvidia-open"]]
+
+
+@pytest.mark.parametrize(("topology", "channels"), [("block", []), ("tree", [ImexChannel()])])
+def test_imex_channels_are_left_to_slurms_plugin(workspace, topology, channels):
+    files = workspace.build(edited(NVL, ON_SLURM | {"schedulers.s.topology": topology}))
+    assert steps_of(files, "tray1", ImexChannel) == channels

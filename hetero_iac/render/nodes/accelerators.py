@@ -1,9 +1,10 @@
 """A compute node's GPUs and FPGAs: packages, services, and what has to be set at each boot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hetero_iac.catalog import interconnect, scheduler_platform
+from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.catalog.platform_names import SchedulerKind
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
@@ -12,6 +13,7 @@ from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaD
 from hetero_iac.device.steps.system import KernelModule, Service, ServiceConfiguration, ServiceMask
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.nodes.scale_up import island_of
+from hetero_iac.plan.schedulers.workloads import has_blocks
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import NOTICE, Files, as_yaml, digest
 from hetero_iac.render.impact import IDLE_FIRST, NEW_DRIVER
@@ -110,8 +112,23 @@ def _imex(steps: StepList, plan: Plan, node: Node) -> Files:
     peers = "".join(f"{plan.nodes[host].address}\n" for host in domain.hosts)
     unmask = ServiceMask(unit, masked=False)
     steps.add(Section.SETUP, "IMEX", unmask, ServiceConfiguration(unit, digest(peers)))
-    steps.add(Section.HARDWARE, "IMEX", ImexChannel(), Service(unit))
+    steps.add(Section.HARDWARE, "IMEX", Service(unit))
     return {_IMEX_FILE: peers}
+
+
+def add_imex_channels(devices: Mapping[str, Rendered], plan: Plan) -> None:
+    """A scheduler with blocks gives each job a channel of its own, and deletes all others."""
+    scheduled = {
+        host
+        for cluster in plan.clusters.values()
+        if SchedulerFeature.BLOCK_TOPOLOGY in cluster.platform.features
+        and has_blocks(plan, cluster)
+        for host in cluster.offers
+    }
+    for domain in plan.domains.values():
+        for host in domain.hosts if domain.imex is ImexOwner.HOST else ():
+            if host in devices and host not in scheduled and not plan.nodes[host].hypervisor:
+                devices[host].steps.add(Section.HARDWARE, "IMEX", ImexChannel())
 
 
 def _mig(node: Node) -> Iterator[dict[str, Any]]:
