@@ -20,6 +20,8 @@ _OTHER_PACKAGES = {
     Software.STRONGSWAN: ["charon-systemd", "strongswan-swanctl"],
     Software.NVME_CLI: ["nvme-cli"],
 }
+# The driver needs each of these at exactly its own version. Debian's names lack the word "nvidia".
+_PINNED = "*nvidia* cuda-drivers* libcuda* libnv* libxnvctrl*"
 _FIRST_UNBRANCHED = 580  # from here on, NVIDIA's package names no longer end in the branch
 
 
@@ -30,9 +32,7 @@ def install(software: Sequence[Software], version: str = "") -> Step:
 
 
 def pin_nvidia_driver(version: str) -> Files:
-    pin = (
-        f"Package: nvidia-* libnvidia-* cuda-drivers*\nPin: version {version}*\nPin-Priority: 1001"
-    )
+    pin = f"Package: {_PINNED}\nPin: version {version}*\nPin-Priority: 1001"
     return {"etc/apt/preferences.d/hetero-iac-nvidia": f"# {NOTICE}\n{pin}\n"}
 
 
