@@ -127,3 +127,9 @@ def test_the_driver_and_its_companions_have_one_version(workspace):
 def test_imex_channels_are_left_to_slurms_plugin(workspace, topology, channels):
     files = workspace.build(edited(NVL, ON_SLURM | {"schedulers.s.topology": topology}))
     assert steps_of(files, "tray1", ImexChannel) == channels
+
+
+def test_fabric_manager_on_b200_has_ibstat(workspace):
+    gpus = {"model": "B200", "count": 8, "driver": "580.65.06"}
+    spec = {"version": 1, "name": "test", "nodes": {"g": {"hosts": "n1", "gpus": gpus}}}
+    assert AptPackages(["nvlsm", "infiniband-diags"]) in steps_of(workspace.build(spec), "n1")

@@ -14,7 +14,7 @@ _DRIVER_PACKAGES = {
     Software.IMEX: "nvidia-imex",
 }
 _OTHER_PACKAGES = {
-    Software.NVLINK_SUBNET_MANAGER: ["nvlsm"],
+    Software.NVLINK_SUBNET_MANAGER: ["nvlsm", "infiniband-diags"],  # its start script runs ibstat
     Software.GPUDIRECT_STORAGE: ["nvidia-fs"],
     Software.XILINX_RUNTIME: ["xrt"],
     Software.STRONGSWAN: ["charon-systemd", "strongswan-swanctl"],
