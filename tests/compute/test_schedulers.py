@@ -251,3 +251,14 @@ def test_a_job_on_nvlink_stays_in_one_domain_and_its_text_stays_text(workspace):
         "workloads/llm/job.sbatch"
     ]
     assert run("sh", "-c", 'srun() { "$@"; }\n' + script).stdout == "$(HOME) 'x'\n"
+
+
+def test_no_plugin_offers_victims_before_guarantees_are_looked_at(workspace):
+    (config_map,) = manifests(workspace.build(CABLED), "ConfigMap").values()
+    tiers = yaml.safe_load(config_map["data"]["volcano-scheduler.conf"])["tiers"]
+    # These call AddReclaimableFn, in pkg/scheduler/plugins of volcano-sh/volcano.
+    offering = {"gang", "conformance", "capacity"}
+    assert [
+        {p["name"] for p in tier["plugins"] if p.get("enableReclaimable", True)} & offering
+        for tier in tiers
+    ] == [set(), {"conformance", "capacity"}]

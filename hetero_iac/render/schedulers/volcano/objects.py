@@ -93,12 +93,13 @@ def _hypernodes(plan: Plan, cluster: Cluster) -> Iterator[Manifest]:
 
 def _settings(*, with_topology: bool) -> Manifest:
     """`capacity` takes the place of `proportion`, which ignores `deserved` and parents."""
+    # The first tier that finds victims for a reclaim decides alone, so only the second may.
     first = [
         {"name": "priority"},
-        {"name": "gang", "enablePreemptable": False},
-        {"name": "conformance"},
+        {"name": "gang", "enablePreemptable": False, "enableReclaimable": False},
     ]
     second = [
+        {"name": "conformance"},
         {"name": "drf", "enablePreemptable": False},
         {"name": "predicates"},
         {"name": "capacity", "enableHierarchy": True},
