@@ -76,6 +76,9 @@ class SchedulerPlatform(Platform):
     features: frozenset[SchedulerFeature] = frozenset()
     engines: tuple[Engine, ...] = doc("The engines that its back end writes workloads for.")
     resources: ResourceNames = doc("What it calls the devices of a node.")
+    min_version: Text | None = doc(
+        "The oldest release that works with the settings that we write.", default=None
+    )
     job_unit: Text | None = doc("The systemd unit whose limits jobs inherit.", default=None)
     usable_memory: Percent = doc("The part of a node's memory that jobs can have.", default=100)
     reserves_guarantees: bool = doc("True if it never lends what is guaranteed.", default=False)

@@ -5,13 +5,16 @@ import os
 import subprocess
 from copy import deepcopy
 from datetime import datetime
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from hetero_iac.deploy import ApplyError
+from hetero_iac.deploy import ApplyError, schedulers
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.settings import LAB_KUBECONFIG
+from hetero_iac.device.approvals import Approvals
 from hetero_iac.diagnostics import listed
 from hetero_iac.render.formats import digest
 from hetero_iac.render.schedulers.kubernetes import WINDOW, Manifest, manifests_of
@@ -27,6 +30,9 @@ _COMPARED = ("spec", "data", "rules", "roleRef", "subjects")
 
 
 class Objects:
+    def __init__(self, approvals: Approvals) -> None:
+        self._approvals = approvals
+
     def apply(self, resource: Resource) -> None:
         wanted, live = _wanted_and_live(resource)
         # Applying would make a Node that no kubelet stands behind.
@@ -38,6 +44,9 @@ class Objects:
             raise ApplyError(
                 f"{listed(absent)} must join the cluster first, or be marked as failed"
             )
+        if scheduler := resource.properties.get("scheduler"):
+            module = import_module(f"{schedulers.__name__}.{scheduler}")
+            module.prepare(resource.properties, partial(_run_kubectl, resource), self._approvals)
         _kubectl(resource, list(wanted.values()), *_APPLY)
         if resource.previous:
             self._release_nodes(resource._replace(properties=resource.previous), keep=set(wanted))
@@ -141,20 +150,20 @@ def _whole_numbers(value: Any) -> Any:
 
 
 def _kubectl(resource: Resource, manifests: list[Manifest], *arguments: str) -> dict[str, Manifest]:
-    """The objects that it prints, by name."""
     if not manifests:
         return {}
+    listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": manifests})
+    return _run_kubectl(resource, *arguments, "--filename=-", stdin=listing)
+
+
+def _run_kubectl(resource: Resource, *arguments: str, stdin: str = "") -> dict[str, Manifest]:
+    """The objects that it prints, by name."""
     properties = resource.properties
     command = ["kubectl", f"--context={properties['context']}", "--request-timeout=30s"]
     if kubeconfig := os.environ.get(LAB_KUBECONFIG) or properties.get("kubeconfig"):
         command.append(f"--kubeconfig={Path(kubeconfig).expanduser()}")
     try:
-        done = subprocess.run(
-            [*command, *arguments, "--filename=-"],
-            input=json.dumps({"apiVersion": "v1", "kind": "List", "items": manifests}),
-            capture_output=True,
-            text=True,
-        )
+        done = subprocess.run([*command, *arguments], input=stdin, capture_output=True, text=True)
     except FileNotFoundError:
         raise ApplyError("a scheduler on Kubernetes needs kubectl on PATH") from None
     if done.returncode:

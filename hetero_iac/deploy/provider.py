@@ -21,6 +21,7 @@ from hetero_iac.deploy.kubernetes import OWNER, Objects, owner_mark
 from hetero_iac.deploy.outcomes import accepting
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.stack import KEYS, Settings
+from hetero_iac.device.approvals import Approvals
 from hetero_iac.diagnostics import did_you_mean
 from hetero_iac.render.pulumi import SCHEDULING, WAVE
 
@@ -56,6 +57,7 @@ class Provider(ResourceProviderServicer):
         self.cancelled = Event()
         """Runs that are under way finish, and no other starts."""
         self._engine, self._devices = engine, Devices(Settings(), engine, self.cancelled)
+        self._objects = Objects(Approvals())
 
     def GetPluginInfo(self, request: Any, context: Any) -> Any:
         return plugin_pb2.PluginInfo()  # no version, or an upgrade would change the state
@@ -77,6 +79,7 @@ class Provider(ResourceProviderServicer):
         try:
             settings = Settings.read(_settings(request.args))
             self._devices = Devices(settings, self._engine, self.cancelled)
+            self._objects = Objects(Approvals(settings.approve))
         except ApplyError as error:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
         # Without `supportsPreview`, a preview never calls Create or Update.
@@ -135,7 +138,7 @@ class Provider(ResourceProviderServicer):
         resource = Resource(urn, MessageToDict(properties))
         handler: Handler = _Barriers() if resource.type == WAVE else self._devices
         try:
-            yield Objects() if resource.type.startswith(SCHEDULING) else handler, resource
+            yield self._objects if resource.type.startswith(SCHEDULING) else handler, resource
         except ApplyError as error:
             if isinstance(error, HalfAppliedError):
                 context.set_trailing_metadata([_recorded_as_drifted(resource, str(error))])

@@ -148,7 +148,10 @@ def guarantee_unchecked(plan: Plan, topology: Topology) -> Iterator[Finding]:
 
 @rule(Severity.WARNING)
 def limit_above_hardware(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """A queue's limit is more than its nodes have, so it limits nothing."""
+    """A queue's limit is more than its nodes have, so it limits nothing.
+
+    Volcano before 1.14 stops all scheduling over such a limit.
+    """
     for queue in plan.queues.values():
         for resource, amount in queue.limit.items():
             if amount > (capacity := queue.capacity.get(resource, amount)):

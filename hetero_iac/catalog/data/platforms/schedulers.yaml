@@ -9,6 +9,7 @@ volcano:
   title: Volcano
   engines: [spark, flink, triton, job]
   resources: {gpu: "{plugin}", mig: "nvidia.com/mig-{dotted_profile}", fpga: "{plugin}"}
+  min_version: "1.14"  # before it, one `capability` above the cluster's size stops all scheduling
   job_unit: containerd.service
   reserves_guarantees: true
   features: [containers, guarantee, kubernetes, limit, nvlink-groups, priority, queue-nodes,

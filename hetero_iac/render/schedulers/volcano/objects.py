@@ -22,6 +22,7 @@ from hetero_iac.render.schedulers.kubernetes import (
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.queues import MINUTES_A_DAY
 
+_KIND = "volcano"  # the module of deploy/schedulers that prepares the cluster for an object
 _SCHEDULE = "hetero-iac-schedule"
 
 
@@ -37,7 +38,9 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
 
     hypernodes = list(_hypernodes(plan, cluster))
     if cluster.spec.configure:
-        yield single("Config", _settings(with_topology=bool(hypernodes)))
+        config = single("Config", _settings(with_topology=bool(hypernodes)))
+        config.properties.update(scheduler=_KIND, min_version=cluster.platform.min_version)
+        yield config
     yield from node_groups(plan, cluster)
     yield from (single("HyperNode", hypernode) for hypernode in hypernodes)
     for domain in plan.domains.values():
