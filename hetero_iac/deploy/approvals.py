@@ -40,5 +40,9 @@ def _names_by_action(plan: Mapping[str, Any]) -> dict[Action, tuple[str, set[str
         Action.FLASH: ("node", devices("node")),
         Action.REIMAGE: ("DPU", devices("dpu")),
         Action.STOP: ("node or desktop", devices("node") | desktops),
+        Action.TAKE_OVER: (
+            "device or scheduler",
+            everything | {queue["scheduler"] for queue in plan["queues"]},
+        ),
         Action.INTERRUPT: ("fabric", {link["fabric"] for link in plan["links"]}),
     }

@@ -114,7 +114,7 @@ def test_the_scheduler_is_set_to_act_on_all_of_it(workspace):
     (config_map,) = manifests(workspace.build(CABLED), "ConfigMap").values()
     config = yaml.safe_load(config_map["data"]["volcano-scheduler.conf"])
     plugins = {each["name"]: each for tier in config["tiers"] for each in tier["plugins"]}
-    assert {"nodegroup", "network-topology-aware"} < plugins.keys()
+    assert "network-topology-aware" in plugins
     assert (
         "proportion" in plugins,
         plugins["capacity"]["enableHierarchy"],

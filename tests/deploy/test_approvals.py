@@ -28,7 +28,7 @@ def test_approvals_of_what_exists_pass(warnings):
         ("interrupt:comptue", 'no fabric "comptue"; did you mean interrupt:compute?'),
         ("reimage:gpu3", 'no DPU "gpu3"; did you mean reimage:gpu3-dpu?'),
         ("power-cycle:gpu3-dpu", "did you mean power-cycle:gpu3?"),
-        ("take-over:elsewhere", 'no device "elsewhere"'),
+        ("take-over:elsewhere", 'no device or scheduler "elsewhere"'),
     ],
 )
 def test_an_approval_of_nothing_gets_the_nearest_name(warnings, approval, ending):

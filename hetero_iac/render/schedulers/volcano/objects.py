@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hetero_iac.device.approvals import Action
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Cluster, Queue
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
@@ -37,16 +38,19 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
         )
 
     hypernodes = list(_hypernodes(plan, cluster))
+    queues = sorted(plan.queues_of(cluster.name), key=lambda queue: queue.name)
     if cluster.spec.configure:
-        config = single("Config", _settings(with_topology=bool(hypernodes)))
+        narrowed = any(len(set(queue.groups)) < len(cluster.hosts) for queue in queues)
+        config = single("Config", _settings(with_topology=bool(hypernodes), with_groups=narrowed))
         config.properties.update(scheduler=_KIND, min_version=cluster.platform.min_version)
+        if narrowed:
+            config.properties["consent"] = Action.TAKE_OVER.of(cluster.name)
         yield config
     yield from node_groups(plan, cluster)
     yield from (single("HyperNode", hypernode) for hypernode in hypernodes)
     for domain in plan.domains.values():
         if domain.imex is ImexOwner.KUBERNETES and domain.hosts[0] in cluster.offers:
             yield single("ComputeDomain", compute_domain(dns_name(domain.name), cluster))
-    queues = sorted(plan.queues_of(cluster.name), key=lambda queue: queue.name)
     yield from (Part("Queue", q.name, _queue(cluster, q), q.depth - 1) for q in queues)
     if scheduled := [queue for queue in queues if ALWAYS not in queue.deserved]:
         after = max(queue.depth for queue in queues)
@@ -94,7 +98,7 @@ def _hypernodes(plan: Plan, cluster: Cluster) -> Iterator[Manifest]:
         )
 
 
-def _settings(*, with_topology: bool) -> Manifest:
+def _settings(*, with_topology: bool, with_groups: bool) -> Manifest:
     """`capacity` takes the place of `proportion`, which ignores `deserved` and parents."""
     # The first tier that finds victims for a reclaim decides alone, so only the second may.
     first = [
@@ -106,7 +110,8 @@ def _settings(*, with_topology: bool) -> Manifest:
         {"name": "drf", "enablePreemptable": False},
         {"name": "predicates"},
         {"name": "capacity", "enableHierarchy": True},
-        {"name": "nodegroup", "arguments": {"strict": False}},  # other people's queues still run
+        # It closes every labelled node to the queues that have no affinity, such as the site's.
+        *([{"name": "nodegroup", "arguments": {"strict": False}}] if with_groups else []),
         {"name": "nodeorder"},
         {"name": "binpack"},
         *([{"name": "network-topology-aware"}] if with_topology else []),
