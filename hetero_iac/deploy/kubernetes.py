@@ -44,7 +44,8 @@ class Objects:
             raise ApplyError(
                 f"{listed(absent)} must join the cluster first, or be marked as failed"
             )
-        if scheduler := resource.properties.get("scheduler"):
+        # A parent that has just lost its last child names the scheduler only in its old state.
+        if scheduler := ((resource.previous or {}) | resource.properties).get("scheduler"):
             module = import_module(f"{schedulers.__name__}.{scheduler}")
             module.prepare(resource.properties, partial(_run_kubectl, resource), self._approvals)
         _kubectl(resource, list(wanted.values()), *_APPLY)

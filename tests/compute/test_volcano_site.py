@@ -1,5 +1,6 @@
 """What is done to a live Volcano before an object is applied, against a stand-in for kubectl."""
 
+import json
 from copy import deepcopy
 
 import pytest
@@ -34,7 +35,36 @@ class Cluster:
                 return {"volcano-scheduler": {"spec": {"template": {"spec": pod}}}}
             case ("get", "queues.scheduling.volcano.sh", "--output=json"):
                 return deepcopy(self.queues)
+            case ("patch", "queues.scheduling.volcano.sh", name, "--type=merge", patch):
+                self.admit(merged(self.queues[name], json.loads(patch.removeprefix("--patch="))))
+                return {}
         pytest.fail(f"unknown command: {words}")
+
+    def admit(self, queue):
+        """The rules are those of pkg/webhooks/admission/queues/validate/validate_queue.go."""
+        queues = self.queues | {queue["metadata"]["name"]: queue}
+        for name in queues.keys() - {"root"}:
+            guarantee, deserved, limit = gpus(queues[name])
+            below = [gpus(q) for q in queues.values() if q["spec"].get("parent") == name]
+            assert sum(child[0] for child in below) <= guarantee <= deserved <= (limit or deserved)
+            assert sum(child[1] for child in below) <= deserved
+            assert not limit or all(child[2] <= limit for child in below)
+        self.queues = queues
+
+
+def gpus(queue):
+    spec = queue["spec"]
+    guarantee = spec.get("guarantee", {}).get("resource")
+    quotas = (guarantee, spec.get("deserved"), spec.get("capability"))
+    return [int((quota or {}).get("nvidia.com/gpu", 0)) for quota in quotas]
+
+
+def merged(target, patch):
+    """A JSON merge patch, by RFC 7386."""
+    if not isinstance(patch, dict):
+        return patch
+    changes = {key: merged(target.get(key, {}), value) for key, value in patch.items()}
+    return {key: value for key, value in (target | changes).items() if value is not None}
 
 
 def parts(workspace, spec, kind):
@@ -64,3 +94,28 @@ def test_the_sites_queues_are_shut_out_only_for_a_narrowed_queue_and_with_consen
     groups = {"requiredDuringSchedulingIgnoredDuringExecution": ["head"]}
     cluster.queues["default"]["spec"]["affinity"] = {"nodeGroupAffinity": groups}
     prepare(config.properties, cluster, Approvals())
+
+
+def tree(limit=20, **guarantees):
+    queues = {
+        "top": {"scheduler": "s", "limit": {"gpu": limit}},
+        "middle": {"scheduler": "s", "parent": "top"},
+    }
+    leaf = {"scheduler": "s", "parent": "middle", "limit": {"gpu": limit}}
+    queues |= {name: leaf | {"guarantee": {"gpu": n}} for name, n in guarantees.items()}
+    return edited(NVL, {"queues": queues})
+
+
+@pytest.mark.parametrize(
+    "after",
+    [tree(a=4, b=4), tree(a=10, b=1), tree(a=1, b=9), tree(10, a=6, b=4), tree(a=6)],
+)
+def test_nested_queues_change_in_an_order_that_the_webhook_admits(workspace, after):
+    cluster = Cluster()
+    for spec in (tree(a=6, b=4), after):
+        queues = sorted(parts(workspace, spec, "Queue"), key=lambda part: part.stage)
+        for part in queues:
+            if "scheduler" in part.properties:
+                prepare(part.properties, cluster, Approvals())
+            cluster.admit(merged(part.manifests()[0], {"metadata": {"resourceVersion": "1"}}))
+    assert all(gpus(cluster.queues[part.name]) == gpus(*part.manifests()) for part in queues)

@@ -1,20 +1,33 @@
 """Volcano's checks of the live cluster, and the order in which its webhook lets queues change."""
 
+import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
 
 from hetero_iac.deploy import ApplyError
 from hetero_iac.deploy.resource import Properties
 from hetero_iac.deploy.schedulers import Kubectl
 from hetero_iac.device.approvals import Approvals
 from hetero_iac.diagnostics import listed
-from hetero_iac.render.schedulers.kubernetes import Manifest
+from hetero_iac.render.schedulers.kubernetes import WINDOW, Manifest
 
 _QUEUES = "queues.scheduling.volcano.sh"
+_SUFFIXES: dict[str, int | Fraction] = {
+    "": 1,
+    "m": Fraction(1, 1000),
+    **{letter: 1000**power for power, letter in enumerate("kMGTPE", 1)},
+    **{f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)},
+}
 
 
 def prepare(properties: Properties, kubectl: Kubectl, approvals: Approvals) -> None:
-    if "min_version" in properties:
-        _require_version(properties["min_version"], kubectl)
+    manifest = properties["manifest"]
+    if manifest["kind"] == "Queue":
+        _shrink_below(manifest["metadata"]["name"], properties.get("descendants", {}), kubectl)
+        return
+    _require_version(properties["min_version"], kubectl)
     if "consent" in properties and not approvals.allow(properties["consent"]):
         _refuse_to_shut_queues_out(properties["consent"], kubectl)
 
@@ -50,3 +63,53 @@ def _refuse_to_shut_queues_out(approval: str, kubectl: Kubectl) -> None:
 def _is_ours(queue: Manifest) -> bool:
     labels = queue["metadata"].get("labels", {})
     return bool(labels.get("app.kubernetes.io/managed-by") == "hetero-iac")
+
+
+def _shrink_below(parent: str, planned: Properties, kubectl: Kubectl) -> None:
+    """The webhook refuses a parent that has less than its children have now.
+
+    So whatever shrinks does so first, from the leaves up. What grows follows its parent.
+    """
+    children = defaultdict(list)
+    for queue in filter(_is_ours, kubectl("get", _QUEUES, "--output=json").values()):
+        children[queue["spec"].get("parent")].append(queue)
+
+    def leaves_first(name: str) -> Iterator[Manifest]:
+        for child in children[name]:
+            yield from leaves_first(child["metadata"]["name"])
+            yield child
+
+    for queue in leaves_first(parent):
+        name, version = queue["metadata"]["name"], queue["metadata"]["resourceVersion"]
+        if spec := _shrinking(queue, planned.get(name, {})):
+            # With the version, the patch fails rather than undo a change made meanwhile.
+            patch = json.dumps({"metadata": {"resourceVersion": version}, "spec": spec})
+            kubectl("patch", _QUEUES, name, "--type=merge", f"--patch={patch}")
+
+
+def _shrinking(queue: Manifest, planned: Properties) -> Properties:
+    """The merge patch that lowers a queue to its planned quotas. One that leaves has none."""
+    live, window = queue["spec"], queue["metadata"].get("annotations", {}).get(WINDOW)
+    shares = {share["window"]: share["resources"] for share in planned.get("deserved", [])}
+    deserved: Properties = shares.get(window) or next(iter(shares.values()), {})
+    guarantee = _lowered(live.get("guarantee", {}).get("resource"), planned.get("guarantee", {}))
+    patch = {
+        "guarantee": guarantee and {"resource": guarantee},
+        "deserved": _lowered(live.get("deserved"), deserved),
+        "capability": _lowered(live.get("capability"), planned.get("capability", {})),
+    }
+    return {key: amounts for key, amounts in patch.items() if amounts}
+
+
+def _lowered(live: Properties | None, planned: Properties) -> Properties:
+    """The amounts that fall, with None for those that go."""
+    return {
+        resource: planned.get(resource)
+        for resource, amount in (live or {}).items()
+        if resource not in planned or _quantity(planned[resource]) < _quantity(amount)
+    }
+
+
+def _quantity(amount: str | int) -> Fraction:
+    number = str(amount).rstrip("mkKMGTPEi")
+    return Fraction(number) * _SUFFIXES[str(amount).removeprefix(number)]

@@ -51,12 +51,32 @@ def parts_of(plan: Plan, cluster: Cluster) -> Iterator[Part]:
     for domain in plan.domains.values():
         if domain.imex is ImexOwner.KUBERNETES and domain.hosts[0] in cluster.offers:
             yield single("ComputeDomain", compute_domain(dns_name(domain.name), cluster))
-    yield from (Part("Queue", q.name, _queue(cluster, q), q.depth - 1) for q in queues)
+    below: dict[str, dict[str, Any]] = {queue.name: {} for queue in queues}
+    for queue in queues:
+        for ancestor in plan.ancestors_of(queue):
+            below[ancestor.name][queue.name] = _quotas(queue)
+    for queue in queues:
+        properties = _queue(cluster, queue)
+        if below[queue.name]:
+            properties |= {"scheduler": _KIND, "descendants": below[queue.name]}
+        yield Part("Queue", queue.name, properties, queue.depth - 1)
     if scheduled := [queue for queue in queues if ALWAYS not in queue.deserved]:
         after = max(queue.depth for queue in queues)
         yield from (
             single("Schedule", document, after) for document in _schedule(cluster, scheduled)
         )
+
+
+def _quotas(queue: Queue) -> dict[str, Any]:
+    """What a queue's ancestors must know to shrink it before themselves."""
+    return {
+        "guarantee": resources(queue.guarantee),
+        "deserved": [
+            {"window": window, "resources": resources(amounts)}
+            for window, amounts in queue.deserved.items()
+        ],
+        "capability": resources(queue.limit),
+    }
 
 
 def _queue(cluster: Cluster, queue: Queue) -> dict[str, Any]:
