@@ -61,7 +61,9 @@ jobs:
     needs: validate
     runs-on: [self-hosted, linux]
     environment: production  # give it required reviewers, to approve each update
-    concurrency: estate      # never two updates at once, and never a killed one
+    concurrency:  # never two updates at once, and never a killed one
+      group: estate
+      queue: max  # by default, a newer job cancels the one that is waiting
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -74,7 +76,9 @@ jobs:
   drift:
     if: github.event_name == 'schedule'
     runs-on: [self-hosted, linux]
-    concurrency: estate
+    concurrency:
+      group: estate
+      queue: max
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -6,6 +6,8 @@
 #   COMMENT_TOKEN             a project access token with the scope `api`
 # `apply` and `drift` need a protected runner on the management network, tagged `estate`, with the
 # devices' SSH key and host keys, and kubectl and its kubeconfig for Volcano.
+# After the first pipeline, have updates applied in the order of their commits:
+#   glab api --method PUT projects/:id/resource_groups/estate --field process_mode=oldest_first
 stages: [validate, review, apply]
 
 workflow:
@@ -29,6 +31,7 @@ default:
   stage: apply
   tags: [estate]
   resource_group: estate  # never two updates at once
+  timeout: 12h  # the usual hour would kill a long update
 
 validate:
   stage: validate

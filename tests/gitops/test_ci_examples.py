@@ -3,6 +3,7 @@ import shlex
 import sys
 
 import pytest
+import yaml
 
 from tests.support.git import commit_all
 from tests.support.lab import run as run_program
@@ -15,7 +16,15 @@ GITHUB, GITLAB = (EXAMPLES / "ci" / name for name in ("github-actions.yml", "git
 
 def test_actionlint_accepts_the_workflow():
     need_programs("actionlint")
-    assert run_program("actionlint", GITHUB).stdout == ""
+    # actionlint 1.7.12 is older than this key of GitHub's.
+    newer = 'unexpected key "queue" for "concurrency"'
+    assert run_program("actionlint", "-ignore", newer, GITHUB).stdout == ""
+
+
+def test_no_job_that_reaches_devices_cancels_a_waiting_one():
+    jobs = yaml.safe_load(GITHUB.read_text())["jobs"].values()
+    groups = [job["concurrency"] for job in jobs if "self-hosted" in job["runs-on"]]
+    assert groups == [{"group": "estate", "queue": "max"}] * 2
 
 
 def test_gitlabs_schema_accepts_the_pipeline():
