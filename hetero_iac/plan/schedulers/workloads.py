@@ -2,12 +2,20 @@
 
 from collections import Counter
 
+from hetero_iac.catalog.compute import Engine
 from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Amounts, Cluster, Domain, Job
 from hetero_iac.plan.nodes.scale_up import PCIE, island_of
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
+from hetero_iac.values.quantities import MIB
+
+# Spark's driver and Flink's JobManager, at their default sizes, run in the same queue.
+COORDINATORS = {
+    Engine.SPARK: {CPU: 1000, MEMORY: 1408 * MIB},
+    Engine.FLINK: {CPU: 1000, MEMORY: 1600 * MIB},
+}
 
 
 def replicas_that_fit(plan: Plan, job: Job) -> int:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from hetero_iac.catalog.compute import Engine
 from hetero_iac.plan.model.schedulers import Cluster, Job
 from hetero_iac.plan.schedulers.resources import whole_nvidia_gpu
+from hetero_iac.plan.schedulers.workloads import COORDINATORS
 from hetero_iac.render.formats import NOTICE, Files, as_yaml
 from hetero_iac.spec.queues import FPGA, GPU, MEMORY
 from hetero_iac.values.quantities import MIB
@@ -46,6 +48,7 @@ def flink_config(
     mebibytes = job.each.get(MEMORY, 0) // MIB
     settings: dict[str, object] = {
         "parallelism.default": job.spec.replicas,
+        "jobmanager.memory.process.size": f"{COORDINATORS[Engine.FLINK][MEMORY] // MIB}m",
         "taskmanager.numberOfTaskSlots": 1,
         "taskmanager.memory.process.size": mebibytes and f"{mebibytes}m",
         "external-resources": ";".join(kinds.values()),

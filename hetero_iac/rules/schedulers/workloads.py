@@ -11,18 +11,11 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of
 from hetero_iac.plan.schedulers.resources import amount_text, whole_nvidia_gpu
-from hetero_iac.plan.schedulers.workloads import nvlink_rooms, replicas_that_fit
+from hetero_iac.plan.schedulers.workloads import COORDINATORS, nvlink_rooms, replicas_that_fit
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.spec.queues import CPU, FPGA, MEMORY
-from hetero_iac.values.quantities import MIB
-
-# Spark's driver and Flink's JobManager, at their default sizes, run in the same queue.
-_COORDINATORS = {
-    Engine.SPARK: {CPU: 1000, MEMORY: 1408 * MIB},
-    Engine.FLINK: {CPU: 1000, MEMORY: 1600 * MIB},
-}
+from hetero_iac.spec.queues import FPGA, MEMORY
 
 
 @rule(Severity.ERROR)
@@ -167,7 +160,7 @@ def _bounds(plan: Plan, job: Job, reservations: _Reservations) -> Iterator[tuple
                 ceilings.append((title, resource, total - reserved))
     for title, resource, ceiling in ceilings:
         if amount := job.each.get(resource):
-            taken = _COORDINATORS.get(job.spec.engine, {}).get(resource, 0)
+            taken = COORDINATORS.get(job.spec.engine, {}).get(resource, 0)
             beside = ", beside its coordinator," if taken else ""
             yield title + beside, max(0, ceiling - taken) // amount
 
