@@ -1,5 +1,6 @@
 # Written by hetero-iac from its spec. Changes made here are lost.
 parallelism.default: 4
+jobmanager.memory.process.size: 1600m
 taskmanager.numberOfTaskSlots: 1
 taskmanager.memory.process.size: 32768m
 external-resources: fpga
