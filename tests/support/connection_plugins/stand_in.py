@@ -26,7 +26,7 @@ class Connection(ConnectionBase):
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         root = Path(self.get_option("root"))
-        if (root / "off").exists():
+        if not root.exists() or (root / "off").exists():
             raise AnsibleConnectionFailure("no answer")
         command = [root / "enter", "sh", "-c", cmd]
         done = subprocess.run(command, input=in_data or b"", capture_output=True)
