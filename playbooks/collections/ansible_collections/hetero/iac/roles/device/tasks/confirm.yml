@@ -10,6 +10,7 @@
     break_when: device_probed_after.found.fault is defined
   run_once: true # noqa: run-once[task]
   ignore_unreachable: true
+  ignore_errors: true # or Ansible ends the play at an unreachable host of a run_once task
   failed_when: false
   register: device_probed_after
 

@@ -13,6 +13,7 @@
   run_once: true # noqa: run-once[task]
   # A host that cannot probe, as on the first day, takes no part.
   ignore_unreachable: true
+  ignore_errors: true # or Ansible ends the play at an unreachable host of a run_once task
   failed_when: false
   register: device_probed_before
 
