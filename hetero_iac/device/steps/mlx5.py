@@ -36,8 +36,13 @@ class PortQos(Step):
         state: State = dict(re.findall(r"(?m)^(Priority trust state|Cable len): (\w+)", shown))
         enabled = "".join(re.findall(r"(?m)^\s*enabled +([01 ]+)", shown)).split()
         state["PFC"] = [priority for priority, flag in enumerate(enabled) if flag == "1"]
+        # The driver splits a second 100% among the classes without a share. It shows those as 0%,
+        # except when one class has the whole of the first.
+        shows_filler = sum(map(int, re.findall(r"bw: (\d+)%", shown))) > 100
         for block in re.split(r"(?m)^(?=tc: )", shown)[1:]:
             number, algorithm = re.findall(r"^tc: (\d) .*tsa: (.*)", block)[0]
+            if shows_filler and not self.shares[int(number)]:
+                algorithm = re.sub(r"\d+%", "0%", algorithm)
             for priority in re.findall(r"priority: +(\d)", block):
                 state[f"priority {priority}"] = f"tc {number}, {algorithm.strip()}"
         return state

@@ -1,4 +1,7 @@
-"""The answers follow Mellanox/mlnx-tools (mlnx_qos, cma_roce_*) and the driver's sysfs files."""
+"""The answers follow Mellanox/mlnx-tools (mlnx_qos, cma_roce_*) and the driver's sysfs files.
+
+The shares are those that Linux's drivers/net/ethernet/mellanox/mlx5/core/en_dcbnl.c reports.
+"""
 
 from hetero_iac.device.steps.mlx5 import (
     CongestionControl,
@@ -21,6 +24,7 @@ IN_TREE = "/sys/kernel/debug/mlx5/0000:03:00.0/cc_params"
 MODE, TOS = "cma_roce_mode -d mlx5_1 -p 1", "cma_roce_tos -d mlx5_1"
 ESWITCH = "devlink dev eswitch show pci/0000:03:00.0"
 SHARES = [15, 60, 25, 0, 0, 0, 0, 0]
+ONE_SHARE = [100, 0, 0, 0, 0, 0, 0, 0]
 SCHEDULED = ["strict" if n == 6 else f"ets, bw: {share}%" for n, share in enumerate(SHARES)]
 SET_QOS = (
     f"{QOS} --trust dscp --pfc 0,1,0,0,0,0,0,0 --prio_tc 0,1,2,3,4,5,6,7 "
@@ -51,6 +55,10 @@ def shown(trust="dscp", lossless=(1,), algorithms=SCHEDULED, moved=None):
     return "\n".join(lines) + "\n"
 
 
+def scheduled(*shares):
+    return ["strict" if share is None else f"ets, bw: {share}%" for share in shares]
+
+
 CASES = [
     Case(
         PortQos("eth0", lossless=[1], strict=[6], shares=SHARES, cable_metres=7),
@@ -65,6 +73,13 @@ CASES = [
         before={QOS: shown(algorithms=["ets, bw: 50%", *SCHEDULED[1:]])},
         runs=[SET_QOS],
         after={QOS: shown()},
+    ),
+    Case(
+        PortQos("eth0", lossless=[1], strict=[6], shares=ONE_SHARE, cable_metres=7),
+        "priority 0 is tc 0, ets, bw: 16%, not tc 0, ets, bw: 100%",
+        before={QOS: shown(algorithms=scheduled(16, 100, 16, 16, 16, 16, None, 20))},
+        runs=[SET_QOS.replace("15,60,25", "100,0,0")],
+        after={QOS: shown(algorithms=scheduled(100, 16, 16, 16, 16, 16, None, 20))},
     ),
     Case(
         DscpMap("eth0", {40: 1, 48: 6}),  # the map has been wiped
