@@ -27,9 +27,17 @@ class Breakout(Step):
         return {"ways": self.ways}
 
     def apply(self, device: Device) -> None:
-        if self.read(device)["ways"] > 1:  # the kernel splits only a whole port
-            device.run("devlink", "port", "unsplit", f"{self.cage}s0")
-        device.run("devlink", "port", "split", self.cage, "count", self.ways)
+        self.undo(device)  # the kernel splits only a whole port
+        _remake_ports(device, "split", self.cage, "count", self.ways)
+
+    def undo(self, device: Device) -> None:
+        if self.read(device)["ways"] > 1:
+            _remake_ports(device, "unsplit", f"{self.cage}s0")
+
+
+def _remake_ports(device: Device, *words: object) -> None:
+    device.run("devlink", "port", *words)
+    device.attempt("udevadm", "settle")  # the new ports get their names from a udev rule
 
 
 @dataclass

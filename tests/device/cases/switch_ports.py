@@ -13,6 +13,8 @@ APP = "dcb -N app show dev swp1 dscp-prio"
 PFC = "dcb pfc show dev swp1 prio-pfc"
 FORCE = "ethtool -s swp1 autoneg off speed 200000 lanes 4"
 STATE = "/sys/class/net/swp1/operstate"
+SETTLE = "udevadm settle"
+UNSPLIT = ["devlink port unsplit swp1s0", SETTLE]
 
 
 def settings(speed, negotiation, lanes=""):
@@ -40,14 +42,16 @@ CASES = [
         Breakout("swp1", 2),
         "ways is 1, not 2",
         files=ports("swp1", "swp10s0"),
-        runs=["devlink port split swp1 count 2"],
+        runs=["devlink port split swp1 count 2", SETTLE],
+        undo_runs=UNSPLIT,
         appear=ports("swp1s0", "swp1s1"),
     ),
     Case(
         Breakout("swp1", 4),
         "ways is 2, not 4",
         files=ports("swp1s0", "swp1s1"),
-        runs=["devlink port unsplit swp1s0", "devlink port split swp1 count 4"],
+        runs=[*UNSPLIT, "devlink port split swp1 count 4", SETTLE],
+        undo_runs=UNSPLIT,
         appear=ports("swp1s2", "swp1s3"),
     ),
     Case(
