@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..context import Device
+from ..errors import DeviceError
 from ..step import State, Step
 
 _PRIORITIES = range(8)
@@ -72,7 +73,7 @@ class PortSpeed(Step):
 
 @dataclass
 class ForwardErrorCorrection(Step):
-    """A port uses this FEC encoding, as ethtool names it."""
+    """A port uses this FEC encoding, as ethtool names it, if its driver lets it be chosen."""
 
     interface: str
     encoding: str
@@ -80,7 +81,13 @@ class ForwardErrorCorrection(Step):
     identity_fields = ("interface",)
 
     def read(self, device: Device) -> State:
-        shown = device.run("ethtool", "--show-fec", self.interface).lower().replace("none", "off")
+        try:
+            shown = device.run("ethtool", "--show-fec", self.interface)
+        except DeviceError as error:
+            if "Operation not supported" not in str(error):
+                raise
+            return self.wanted(device)  # as with mlxsw, which leaves FEC to the firmware
+        shown = shown.lower().replace("none", "off")
         lines = dict(re.findall(r"(configured|active) fec encodings?:(.*)", shown))
         # The active encoding means something only while the port has a link.
         has_link = device.read(f"/sys/class/net/{self.interface}/operstate").strip() == "up"

@@ -1,0 +1,22 @@
+"""What real ports do that a table of one difference and its repair cannot hold."""
+
+import pytest
+
+from hetero_iac.device.errors import DeviceError
+from hetero_iac.device.steps.switch_ports import ForwardErrorCorrection
+from tests.device.fakes import failure, fake_device
+
+SHOW_FEC = "ethtool --show-fec swp1"
+
+
+def test_fec_is_left_to_the_firmware_if_the_driver_has_no_such_setting(tmp_path):
+    """Linux's mlxsw/spectrum_ethtool.c has neither get_fecparam nor set_fecparam."""
+    device = fake_device(tmp_path, {SHOW_FEC: failure("netlink error: Operation not supported")})
+    ForwardErrorCorrection("swp1", "rs").converge(device)
+    assert (device.runner.calls, device.result.changes) == ([SHOW_FEC], [])
+
+
+def test_fec_cannot_be_read_on_a_port_that_is_missing(tmp_path):
+    device = fake_device(tmp_path, {SHOW_FEC: failure("netlink error: No such device")})
+    with pytest.raises(DeviceError, match="No such device"):
+        ForwardErrorCorrection("swp1", "rs").read(device)
