@@ -3,7 +3,9 @@
 import pytest
 
 from hetero_iac.device.errors import DeviceError
+from hetero_iac.device.steps.network import LeafAnswers
 from hetero_iac.device.steps.switch_ports import ForwardErrorCorrection
+from tests.device.cases.network import PING
 from tests.device.fakes import failure, fake_device
 
 SHOW_FEC = "ethtool --show-fec swp1"
@@ -20,3 +22,13 @@ def test_fec_cannot_be_read_on_a_port_that_is_missing(tmp_path):
     device = fake_device(tmp_path, {SHOW_FEC: failure("netlink error: No such device")})
     with pytest.raises(DeviceError, match="No such device"):
         ForwardErrorCorrection("swp1", "rs").read(device)
+
+
+def test_the_leaf_is_pinged_once_the_link_is_back(tmp_path, monkeypatch):
+    """Linux's mlx5e_dcbnl_ieee_setpfc toggles the link, and iputils' ping -w ends at an error."""
+    state = "/sys/class/net/eth0/operstate"
+    answers = {PING: lambda: "" if device.read(state) == "up\n" else failure()}
+    device = fake_device(tmp_path, answers, {state: "down\n"})
+    monkeypatch.setattr("time.sleep", lambda seconds: device.write(state, "up\n"))
+    LeafAnswers("eth0", "198.19.0.0", 9000).converge(device)
+    assert device.runner.calls == [PING]

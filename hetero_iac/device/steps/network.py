@@ -6,11 +6,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ..commands import wait_until
 from ..context import Device
 from ..errors import DeviceError
 from ..step import Check, State, Step
 
 _IP_AND_ICMP_HEADERS = 28
+_SECONDS_FOR_A_LINK = 60
 _TLS_FEATURES = ("tls-hw-tx-offload", "tls-hw-rx-offload")
 
 
@@ -217,6 +219,15 @@ class LeafAnswers(Check):
 
     def wanted(self, device: Device) -> State:
         return {"answered": True}
+
+    def converge(self, device: Device) -> None:
+        # mlx5 takes the link down for a change of PFC, and ping gives up as soon as ARP does.
+        if not device.check:
+            wait_until(lambda: not self._is_down(device), _SECONDS_FOR_A_LINK)
+        super().converge(device)
+
+    def _is_down(self, device: Device) -> bool:
+        return device.read_if_present(f"/sys/class/net/{self.interface}/operstate") == "down\n"
 
     def complaint(self, differences: str) -> str:
         return (
