@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 from . import revert
-from .approvals import Approvals
+from .approvals import Action, Approvals
 from .context import Device
 from .engine import converge
 from .errors import DeviceError
@@ -40,16 +40,17 @@ def main(arguments: list[str] | None = None, device: Device | None = None) -> in
         options.run(device, steps, options)
     except (DeviceError, OSError) as error:
         device.result.add_error(error)
-    print_result(without_secrets(device.result, secrets), options.json)
+    prefix = "" if device.check else "changed: "
+    print_result(without_secrets(device.result, secrets), options.json, prefix)
     return int(not device.result.succeeded or (device.check and bool(device.result.changes)))
 
 
-def print_result(result: Result, as_json: bool) -> None:
+def print_result(result: Result, as_json: bool, change_prefix: str = "") -> None:
     if as_json:
         print(json.dumps(vars(result), indent=2))
         return
     for change in result.changes:
-        print(change)
+        print(change_prefix + change)
     for reason, kind in result.restart_reasons.items():
         print(f"A {kind} is needed: {reason}")
     for message in result.pending:
@@ -79,7 +80,12 @@ def _parser() -> argparse.ArgumentParser:
             "--skip-hardware", action="store_true", help="leave out what needs real hardware"
         )
     commands.choices["apply"].add_argument(
-        "--approve", action="append", default=[], metavar="ACTION:NAME", help="such as flash:gpu1"
+        "--approve",
+        action="extend",
+        type=_approvals,
+        default=[],
+        metavar="ACTION:NAME",
+        help="such as flash:gpu1",
     )
     # These are for the device's own units and timers.
     commands.add_parser("boot", help="apply what a reboot has wiped").set_defaults(run=_boot)
@@ -97,6 +103,19 @@ def _section(name: str) -> Section:
             return Section(name)
     names = ", ".join(section.value for section in _OWN_SECTIONS)
     raise argparse.ArgumentTypeError(f"no section is called {name}; choose among {names}")
+
+
+def _approvals(text: str) -> list[str]:
+    """Commas separate them, as in a stack's `hetero:approve`."""
+    actions = [action.value for action in Action]
+    approvals = [word.strip() for word in text.split(",")]
+    for approval in approvals:
+        action, _, name = approval.partition(":")
+        if action not in actions or not name:
+            raise argparse.ArgumentTypeError(
+                f'"{approval}" is not ACTION:NAME; the actions are {", ".join(actions)}'
+            )
+    return approvals
 
 
 def _chosen_sections(options: argparse.Namespace) -> list[Section]:

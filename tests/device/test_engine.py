@@ -213,6 +213,24 @@ def test_an_operator_lists_checks_and_applies_without_a_controller(host, capsys)
     assert (host.command("check"), host.read(FORWARD)) == (0, "1")
 
 
+def test_apply_does_not_report_a_repair_as_if_it_were_still_drift(host, capsys):
+    host.call(software=[FORWARDING])
+    write_files(host.root, {FORWARD: 0})
+    host.command("check")
+    drift = capsys.readouterr().out
+    host.command("apply")
+    assert (drift.startswith("changed"), capsys.readouterr().out) == (False, f"changed: {drift}")
+
+
+@pytest.mark.parametrize("wrong", ["rebot:n1", "flash", "flash:", "n1"])
+def test_a_malformed_approval_is_refused(host, capsys, wrong):
+    host.call(software=[FORWARDING])
+    assert host.command("apply", "--approve", "flash:n1, stop:ada") == 0
+    with pytest.raises(SystemExit):
+        host.command("apply", "--approve", f"flash:n1,{wrong}")
+    assert f'"{wrong}" is not ACTION:NAME; the actions are reboot, ' in capsys.readouterr().err
+
+
 def test_at_boot_one_failure_costs_no_other_step_and_the_lock_is_not_waited_for(host, capsys):
     steps = {
         Section.HARDWARE: {"": [RdmaDeviceName("eth0", "")]},
