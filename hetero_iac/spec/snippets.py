@@ -1,5 +1,6 @@
 """A switch's `extra`: configuration in its own syntax, which may refer to secrets."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -8,6 +9,10 @@ from pydantic import ValidationError
 from hetero_iac.device.secrets import REFERENCE
 from hetero_iac.spec.access import Secret
 from hetero_iac.values.base import BadValueError, Parsed, text_of
+
+_LIKE_A_REFERENCE = re.compile(
+    r"""\$\{\s*(env|file)\s*:|(?<!-)\bpassword +["']?\$\{""", re.IGNORECASE
+)
 
 
 def secrets_in(snippet: object) -> dict[str, Secret]:
@@ -23,7 +28,16 @@ def _secret(reference: str) -> Secret:
             return Secret.model_validate({source: name})
     except ValidationError:
         pass
-    raise BadValueError(
+    raise _malformed()
+
+
+def _has_mistyped_reference(text: str) -> bool:
+    """`${ENV:KEY}` or `password ${KEY}` would reach the switch as it stands, as the secret."""
+    return bool(_LIKE_A_REFERENCE.search(REFERENCE.sub("", text)))
+
+
+def _malformed() -> BadValueError:
+    return BadValueError(
         "a reference to a secret is malformed",
         "write ${env:NAME} or ${file:/PATH}, without spaces or quotes",
     )
@@ -42,6 +56,8 @@ def _snippet(value: object) -> str | dict[str, Any]:
         value = "\n".join(line if isinstance(line, str) else text_of(line) for line in value)
     snippet = value if isinstance(value, str | dict) else text_of(value)
     secrets_in(snippet)  # a malformed reference is an error at the snippet's line
+    if any(map(_has_mistyped_reference, _texts(snippet))):
+        raise _malformed()
     return snippet
 
 

@@ -43,13 +43,31 @@ def test_the_build_holds_the_reference_and_its_lookup(workspace, monkeypatch, sy
     assert "hetero_extra_secrets" not in hosts["f-spine-01"]
 
 
-@pytest.mark.parametrize("reference", ["${env:}", "${env:A B}", "${env:A'}", "${file:relative}"])
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "${env:}",
+        "${env:A B}",
+        "${env:A'}",
+        "${file:relative}",
+        "${ENV:A}",
+        "${ env:A}",
+        "${env:A",
+        "${evn:A}",
+        "${A}",
+    ],
+)
 def test_a_malformed_reference_is_an_error_at_its_line(workspace, reference):
     error = workspace.error(on("frr", f"password {reference}"))
     assert (error.path, error.message) == (
         "fabrics.f.leaf.extra",
         "a reference to a secret is malformed",
     )
+
+
+def test_other_text_in_braces_is_not_taken_for_a_reference(workspace):
+    build = workspace.build(on("frr", "banner motd line ${HOSTNAME:-leaf}"))
+    assert "${HOSTNAME:-leaf}" in build[f"hosts/f-leaf-01{CONFIG}"]
 
 
 def test_diff_shows_a_reference(workspace, run):
