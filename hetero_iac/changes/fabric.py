@@ -9,7 +9,9 @@ from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.changes.renames import Renames
 from hetero_iac.diagnostics import counted
 from hetero_iac.diagnostics.secrets import masked
+from hetero_iac.plan.fabric.outage import Outage, leaves_held_up
 from hetero_iac.plan.model import End, Link, Plan, Switch
+from hetero_iac.plan.topology import Topology
 from hetero_iac.render.fabric.switches.intent import fec_of
 from hetero_iac.render.formats import digest
 from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact, by_hand
@@ -72,6 +74,7 @@ def fabrics(build: Build) -> Iterator[Entity]:
 
 def switches(build: Build) -> Iterator[Entity]:
     plan = build.plan
+    still_crossed = _drained_in_vain(plan)
     for switch in plan.switches.values():
         description = f"{switch.role} of {switch.fabric}, {switch.model.name}"
         entity = device_entity(build, Kind.SWITCH, switch, description)
@@ -94,6 +97,8 @@ def switches(build: Build) -> Iterator[Entity]:
             entity.warnings["state"] = (
                 "draining moves no host's traffic, so these addresses go down with it: " + stranded
             )
+        elif switch.name in still_crossed:
+            entity.warnings["state"] = "no other way up is left, so traffic still crosses it"
         entity.note("failed_ports", ", ".join(sorted(switch.failed_ports)), NOTHING)
         if extra := _extra_lines(switch):
             # The digest is of the masked text, or a password could be guessed from it.
@@ -144,6 +149,16 @@ def _cable(build: Build, other: Plan, link: Link) -> Entity:
     entity.note("lanes", link.lanes, _RETRAINED)
     entity.note("length", f"{link.length:g}m", LIVE)
     return entity
+
+
+def _drained_in_vain(plan: Plan) -> set[str]:
+    """The drained spines and cores that some leaf has no way around."""
+    drained = (switch for switch in plan.switches.values() if switch.state is State.MAINTENANCE)
+    fabrics = {switch.fabric for switch in drained if plan.fabrics[switch.fabric].routed}
+    if not fabrics:
+        return set()
+    outage = Outage(plan, Topology(plan))
+    return {name for each in fabrics for group in leaves_held_up(outage, each) for name in group}
 
 
 def _addresses_behind(plan: Plan, switch: Switch) -> str:

@@ -335,6 +335,14 @@ def test_a_drained_leaf_names_the_addresses_that_go_with_it(diff):
     assert "go down" not in text(spine)
 
 
+def test_draining_every_spine_says_that_traffic_still_crosses_them(diff):
+    warning = "no other way up is left, so traffic still crosses it"
+    one = edited(LAB, {"devices.compute-spine-01.state": "maintenance"})
+    both = edited(one, {"devices.compute-spine-02.state": "maintenance"})
+    assert warning not in text(diff(LAB, one))
+    assert f"compute-spine-02: {warning}" in text(diff(one, both))
+
+
 @pytest.mark.parametrize(
     ("edit", "approvals"),
     [

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -116,3 +116,29 @@ class Outage:
 
 def _in_order(lists: Iterable[list[str]]) -> list[str]:
     return sorted((name for names in lists for name in names), key=natural_order)
+
+
+def leaves_held_up(outage: Outage, fabric: str) -> dict[frozenset[str], list[str]]:
+    """Groups the leaves that have no undrained way up by the drained switches in their way."""
+    plan = outage.plan
+    leaves = plan.switches_of(fabric, Role.LEAF)
+    # Within one pod, no traffic between leaves needs a core.
+    crosses_cores = len({leaf.position.pod for leaf in leaves}) > 1
+
+    @cache
+    def drained_above(name: str) -> frozenset[str]:
+        """The set is empty if some way to the top avoids every drained switch."""
+        if plan.switches[name].role is not Role.LEAF and not crosses_cores:
+            return frozenset()
+        uppers = {link.b.device for link in plan.uplinks_of(name) if outage.works(link)}
+        ways = [
+            {upper} if plan.switches[upper].state is State.MAINTENANCE else drained_above(upper)
+            for upper in uppers
+        ]
+        return frozenset[str]().union(*ways) if all(ways) else frozenset()
+
+    held_up = defaultdict(list)
+    for leaf in leaves:
+        if leaf.state is State.ACTIVE and (switches := drained_above(leaf.name)):
+            held_up[switches].append(leaf.name)
+    return held_up

@@ -1,11 +1,9 @@
 """Switches in maintenance, and the traffic that a drain cannot take off them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 
 from hetero_iac.diagnostics import Severity, counted, listed
-from hetero_iac.plan.fabric.outage import Outage
+from hetero_iac.plan.fabric.outage import Outage, leaves_held_up
 from hetero_iac.plan.model import Plan, Role, Switch
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
@@ -26,7 +24,7 @@ def every_spine_drained(plan: Plan, topology: Topology) -> Iterator[Finding]:
     drained = _drained(plan)
     outage = Outage(plan, topology)
     for fabric in dict.fromkeys(switch.fabric for switch in drained):
-        for switches, leaves in _leaves_held_up(outage, fabric).items():
+        for switches, leaves in leaves_held_up(outage, fabric).items():
             last = plan.switches[max(switches, key=natural_order)]
             tier = listed(
                 sorted({plan.switches[name].role for name in switches}, reverse=True), "or"
@@ -38,32 +36,6 @@ def every_spine_drained(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 f"so it still crosses {listed(sorted(switches, key=natural_order))}",
                 "keep one of them active until the others are back",
             )
-
-
-def _leaves_held_up(outage: Outage, fabric: str) -> dict[frozenset[str], list[str]]:
-    """Groups the leaves that have no undrained way up by the drained switches in their way."""
-    plan = outage.plan
-    leaves = plan.switches_of(fabric, Role.LEAF)
-    # Within one pod, no traffic between leaves needs a core.
-    crosses_cores = len({leaf.position.pod for leaf in leaves}) > 1
-
-    @cache
-    def drained_above(name: str) -> frozenset[str]:
-        """The set is empty if some way to the top avoids every drained switch."""
-        if plan.switches[name].role is not Role.LEAF and not crosses_cores:
-            return frozenset()
-        uppers = {link.b.device for link in plan.uplinks_of(name) if outage.works(link)}
-        ways = [
-            {upper} if plan.switches[upper].state is State.MAINTENANCE else drained_above(upper)
-            for upper in uppers
-        ]
-        return frozenset[str]().union(*ways) if all(ways) else frozenset()
-
-    held_up = defaultdict(list)
-    for leaf in leaves:
-        if leaf.state is State.ACTIVE and (switches := drained_above(leaf.name)):
-            held_up[switches].append(leaf.name)
-    return held_up
 
 
 @rule(Severity.WARNING)
