@@ -177,6 +177,11 @@ class GpuModel(Entry):
     resource: ResourceName = doc(
         "The resource name that the GPU's device plugin advertises.", default="nvidia.com/gpu"
     )
+    render_nodes: Count = doc(
+        "The number of /dev/dri/renderD files that each GPU takes, one for each of its possible "
+        "partitions.",
+        default=1,
+    )
     graphics: bool = doc("False for a compute-only GPU.", default=True)
     licensed: bool = doc("True if guests take an NVIDIA licence.", default=False)
     vgpu: Vgpu | None = doc("The GPU's vGPU types, if it has any.", default=None)

@@ -4,22 +4,12 @@ import pytest
 
 from tests.support.needs import need_programs, need_root
 from tests.support.slurm import running_site
+from tests.support.specs import SLURM
 from tests.support.workspace import edited
 
 pytestmark = pytest.mark.tools
 
-GPUS = {"model": "L40S", "count": 4}
-SPEC = {
-    "version": 1,
-    "name": "test",
-    "nodes": {
-        "head": {"hosts": "head"},
-        "g": {"hosts": "n[1-3]", "cores": 8, "memory": "64GiB", "gpus": GPUS},
-    },
-    "schedulers": {"s": {"kind": "slurm", "nodes": "g", "controller": "head"}},
-    "queues": {"q": {"scheduler": "s"}},
-}
-LIMITED = edited(SPEC, {"queues.q.limit": {"gpu": 6, "memory": "64GiB"}})
+LIMITED = edited(SLURM, {"queues.q.limit": {"gpu": 6, "memory": "64GiB"}})
 CONSENT = "take-over:head"
 
 
@@ -45,7 +35,7 @@ def limits(site):
 def test_a_qos_comes_with_the_first_update_and_goes_with_the_limit(site, workspace):
     converge(site, workspace.build(LIMITED), CONSENT)
     assert limits(site) == {"normal": "", "q": "gres/gpu=6,mem=64G"}
-    converge(site, workspace.build(SPEC))
+    converge(site, workspace.build(SLURM))
     assert limits(site) == {"normal": ""}
 
 
@@ -53,13 +43,13 @@ def test_nodes_come_back_unless_the_site_has_drained_them(site, workspace):
     def reasons():
         return site.run("sinfo", "-hN", "-p", "q", "-o", "%E").splitlines()
 
-    converge(site, workspace.build(SPEC))
+    converge(site, workspace.build(SLURM))
     states = {"n1": "maintenance", "n2": "failed", "n3": "maintenance"}
     devices = {name: {"state": state} for name, state in states.items()}
-    converge(site, workspace.build(SPEC | {"devices": devices}))
+    converge(site, workspace.build(SLURM | {"devices": devices}))
     assert reasons() == ["maintenance", "failed", "maintenance"]
     site.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=bad DIMM")
-    converge(site, workspace.build(SPEC))
+    converge(site, workspace.build(SLURM))
     assert reasons() == ["none", "none", "bad DIMM"]
 
 
@@ -81,5 +71,5 @@ def test_nobody_is_locked_out_and_no_qos_is_taken_without_consent(site, workspac
         "hetero-iac-normal": "gres/gpu=2",
         "q": "gres/gpu=6,mem=64G",
     }
-    converge(site, workspace.build(SPEC))
+    converge(site, workspace.build(SLURM))
     assert (may_submit(), limits(site)) == (True, {"normal": "", "q": "cpu=4"})

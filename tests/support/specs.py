@@ -107,3 +107,13 @@ NVL = {
     "queues": {"q": {"scheduler": "s"}},
 }
 ON_SLURM = {"schedulers.s.kind": "slurm", "schedulers.s.controller": "head"}
+SLURM = {
+    "version": 1,
+    "name": "test",
+    "nodes": {
+        "head": {"hosts": "head"},
+        "g": {"hosts": "n[1-3]", "cores": 8, "memory": "64GiB", "gpus": boards("L40S", 4)},
+    },
+    "schedulers": {"s": {"kind": "slurm", "nodes": "g", "controller": "head"}},
+    "queues": {"q": {"scheduler": "s"}},
+}

@@ -435,6 +435,7 @@ MI300X:
   memory: 192GiB
   power: 750W
   resource: amd.com/gpu
+  render_nodes: 8
   graphics: false
   sriov: {driver: gim, most: 1}
 

@@ -172,8 +172,9 @@ def _gres(node: Node) -> Iterator[str]:
             stem, first = _DEVICE_FILES.get(
                 gpus.model.resource.partition("/")[0], _DEVICE_FILES["amd.com"]
             )
-            numbers = range(first + before[stem], first + before[stem] + gpus.total)
-            before[stem] += gpus.total
+            start, stride = first + before[stem], gpus.model.render_nodes
+            numbers = range(start, start + gpus.total * stride, stride)
+            before[stem] += gpus.total * stride
             devices = folded_names(f"{stem}{n}" for n in numbers)
             yield f"Name=gpu Type={gpu_type(gpus)} File={devices}"
     if node.fpgas:
