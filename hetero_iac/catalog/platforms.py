@@ -11,7 +11,7 @@ from hetero_iac.catalog.features import (
 )
 from hetero_iac.catalog.gpus import Edition, Mechanism, Mode, SriovDriver
 from hetero_iac.values.base import Model, Text, doc
-from hetero_iac.values.quantities import Percent
+from hetero_iac.values.quantities import Memory, Percent
 
 
 class Platform(Model):
@@ -81,6 +81,7 @@ class SchedulerPlatform(Platform):
     )
     job_unit: Text | None = doc("The systemd unit whose limits jobs inherit.", default=None)
     usable_memory: Percent = doc("The part of a node's memory that jobs can have.", default=100)
+    min_reserved_memory: Memory = doc("The memory that a node always keeps.", default=0)
     reserves_guarantees: bool = doc("True if it never lends what is guaranteed.", default=False)
     fills_nodes_evenly: bool = doc("True if a job has as many tasks on each node.", default=False)
     guesses_node_size: bool = doc(

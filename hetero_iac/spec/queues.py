@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Annotated, Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from hetero_iac.catalog import scheduler_platform
 from hetero_iac.catalog.compute import Engine
@@ -70,6 +70,12 @@ def _quota_entry(key: str, text: str) -> tuple[str, int]:
         hint = did_you_mean(key.rpartition("/")[2], (CPU, MEMORY, GPU, FPGA, "mig-1g.10gb"))
         raise BadValueError(f"unknown resource {quoted(key)}", hint, rule="unknown-key")
     return name, _amount(name, text)
+
+
+def _cpu_and_memory(quota: dict[str, int]) -> dict[str, int]:
+    if others := sorted(quota.keys() - {CPU, MEMORY}):
+        raise BadValueError("only `cpu` and `memory` can be reserved", key=others[0])
+    return quota
 
 
 class QueueShare(NamedTuple):
@@ -206,6 +212,11 @@ class Scheduler(Model):
         "The image of the CronJobs that switch between `windows`.",
         needs=(SchedulerFeature.KUBERNETES, SchedulerFeature.WINDOWS),
         default="registry.k8s.io/kubectl:v1.34.3",
+    )
+    reserved: Annotated[Quota, AfterValidator(_cpu_and_memory)] = doc(
+        "The `cpu` and `memory` that each node keeps for its system and daemons.",
+        needs=(),
+        default={},
     )
     controller: Name | None = doc(
         "The node that runs slurmctld or the ResourceManager.",

@@ -148,6 +148,7 @@ EDITS = [
     }),
     (JOBS, under("workloads", {"t.engine": "flink", "t.task": "b", "t.models": "s3://a", "w.queue": "top", "w.replicas": 2, "w.each": {"gpu": 2}, "w.nvlink": True, "w.image": "b", "w.command": "b"})),
     (SLURM, {"queues.q.scheduler": "other", **under("schedulers.s", {"kind": "yarn", "controller": "head2", "topology": "tree"})}),
+    (edited(BATCH, {"nodes.g.cores": 8}), {"schedulers.s.reserved": {"cpu": 1}}),
     (YARN, {"schedulers.s.fpga_plugin": "a.B"}),
 ]
 

@@ -1,6 +1,6 @@
 """The compute rules' rows of the table in test_rules.py."""
 
-from tests.support.specs import NVL, ON_SLURM, PIPELINE, fabric
+from tests.support.specs import NVL, ON_SLURM, PIPELINE, SLURM, fabric
 from tests.support.workspace import edited
 
 D, Q, W = "nvlink_domains.rack", "queues", "workloads"
@@ -40,6 +40,24 @@ BATCH = edited(TRAINING, ON_SLURM | {f"{W}.llm.image": None, f"{W}.llm.command":
 DGX = {"hosts": "dgx", "model": "DGX-H100"}
 
 COMPUTE_CASES = [
+    (
+        "nothing-left-for-jobs",
+        SLURM,
+        {"schedulers.s.reserved.cpu": 7.5},
+        "schedulers.s.reserved.cpu",
+    ),
+    (
+        "workload-does-not-fit",
+        edited(TRAINING, {"nodes.trays.memory": "1TiB", f"{W}.llm.each.memory": "1000GiB"}),
+        {f"{W}.llm.each.memory": "1TiB"},
+        f"{W}.llm.each",
+    ),
+    (
+        "workload-does-not-fit",
+        edited(TRAINING, {"nodes.trays.memory": "1TiB", f"{W}.llm.each.memory": "1000GiB"}),
+        {"schedulers.s.reserved.memory": "32GiB"},
+        f"{W}.llm.each",
+    ),
     (
         "mig-layout-impossible",
         MIG,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import ceil
 
 from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.plan.model import Gpus, Node
@@ -21,12 +22,15 @@ def offers(node: Node, scheduler: Scheduler, beside_mig: bool) -> Iterator[tuple
 
     A device for which the scheduler has no name keeps the spec's, and a rule refuses it.
     """
-    names, usable = scheduler.platform.resources, scheduler.platform.usable_memory
+    platform, reserved = scheduler.platform, scheduler.reserved
+    names = platform.resources
     if node.cores:
-        yield CPU, CPU, node.cores * 1000
+        kept = reserved.get(CPU, 0) if scheduler.on_kubernetes else reserved_cores(scheduler) * 1000
+        yield CPU, CPU, max(0, node.cores * 1000 - kept)
     if node.memory:
-        memory = node.memory if usable == 100 else node.memory * usable // 100 // MIB * MIB
-        yield MEMORY, MEMORY, memory
+        usable = node.memory * platform.usable_memory // 100
+        kept = max(reserved.get(MEMORY, 0), platform.min_reserved_memory)
+        yield MEMORY, MEMORY, max(0, min(usable, node.memory - kept)) // MIB * MIB
     for gpus in node.gpus:
         plugin = gpus.model.resource
         if whole := gpus.total - len(gpus.mig):
@@ -41,6 +45,11 @@ def offers(node: Node, scheduler: Scheduler, beside_mig: bool) -> Iterator[tuple
                 yield MIG + profile, name.format(profile=profile, dotted_profile=dotted), count
     for cards in node.fpgas:
         yield FPGA, (names.fpga or FPGA).format(plugin=cards.resource), cards.spec.count
+
+
+def reserved_cores(scheduler: Scheduler) -> int:
+    """Only Kubernetes can keep a part of a core."""
+    return ceil(scheduler.reserved.get(CPU, 0) / 1000)
 
 
 def gpu_type(gpus: Gpus) -> str:

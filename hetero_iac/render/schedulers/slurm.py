@@ -155,6 +155,7 @@ def _hardware(node: Node, offered: Amounts) -> str:
     gres["fpga"] = sum(cards.spec.count for cards in node.fpgas)
     words = {
         "CPUs": node.cores,
+        "CoreSpecCount": node.cores and node.cores - offered[CPU] // 1000,
         "RealMemory": offered.get(MEMORY, 0) // MIB,
         "Gres": ",".join(f"{name}:{count}" for name, count in gres.items() if count),
     }

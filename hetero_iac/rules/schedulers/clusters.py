@@ -132,3 +132,14 @@ def slurm_node_unsized(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 title = cluster.platform.title
                 message = f"{title} will not know how large the nodes of {quoted(group)} are"
                 yield Finding(("nodes", group), message, "state `cores` and `memory`")
+
+
+@rule(Severity.ERROR)
+def nothing_left_for_jobs(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A scheduler's `reserved` takes all the cores or all the memory of some of its nodes."""
+    for name, cluster in plan.clusters.items():
+        for group, hosts in cluster.hosts.items():
+            for resource in cluster.spec.reserved:
+                if any(cluster.offers[host].get(resource) == 0 for host in hosts):
+                    message = f"this leaves jobs no {resource} on the nodes of {quoted(group)}"
+                    yield Finding(("schedulers", name, "reserved", resource), message, "lower it")

@@ -11,6 +11,7 @@ volcano:
   resources: {gpu: "{plugin}", mig: "nvidia.com/mig-{dotted_profile}", fpga: "{plugin}"}
   min_version: "1.14"  # before it, one `capability` above the cluster's size stops all scheduling
   job_unit: containerd.service
+  min_reserved_memory: 100MiB  # the kubelet's default eviction threshold is never allocatable
   reserves_guarantees: true
   features: [containers, guarantee, kubernetes, limit, nvlink-groups, priority, queue-nodes,
              queue-tree, share, windows]
