@@ -1,7 +1,16 @@
 """What Slurm is told of nodes, limits and jobs."""
 
+import pytest
+
+from hetero_iac.device.commands import Completed
+from hetero_iac.device.errors import DeviceError
+from hetero_iac.device.steps.slurm import SlurmdWithMig
+from tests.device.fakes import failure, fake_device
 from tests.support.specs import SLURM
+from tests.support.steps import steps_of
 from tests.support.workspace import edited
+
+MIG = {"model": "A100-PCIe-80GB", "mig": {"3g.40gb": 2}}
 
 
 def lines(workspace, spec, name):
@@ -21,3 +30,21 @@ def test_what_a_node_reserves_is_kept_from_jobs(workspace):
     assert node in lines(workspace, spec, "slurm")
     wrong = workspace.error(edited(SLURM, {"schedulers.s.reserved.gpu": 1}))
     assert wrong.path == "schedulers.s.reserved.gpu"
+
+
+def test_slurmd_is_not_restarted_until_it_detects_the_mig_instances(workspace, tmp_path):
+    def detected(name):
+        """The line is that of _log_gres_slurmd_conf, in Slurm's gres.c."""
+        line = "slurmd: Gres Name=gpu Type=nvidia_a100_{} Count=1 Index={} ID=7696487\n"
+        return Completed(0, errors=line.format(name, 0) + line.format(name, 1))
+
+    (step,) = steps_of(workspace.build(edited(SLURM, {"nodes.g.gpus": MIG})), "n1", SlurmdWithMig)
+    reports = [failure("unable to find the NVML lib"), detected("3g.39gb"), detected("3g.40gb")]
+    restart = "systemctl restart slurmd"
+    answers = {"slurmd -G": reports, "systemctl is-active slurmd": "active", restart: ""}
+    device = fake_device(tmp_path, answers)
+    for _ in range(2):
+        with pytest.raises(DeviceError, match=r"does not find 2 of 3g\.40gb"):
+            step.converge(device)
+    step.converge(device)
+    assert device.runner.calls.count(restart) == 1

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..commands import wait_until
 from ..context import Device
 from ..errors import DeviceError
 from ..step import State, Step
+from .system import ServiceConfiguration
 
 _UNITS = "MGTP"  # sacctmgr takes memory in MiB, and prints it in the largest unit that is exact
 DEFAULT_QOS = "normal"
@@ -125,3 +126,31 @@ class SlurmNodeOutOfService(Step):
         fields = dict(re.findall(r"(?m)^ +(State|Reason)=(.*)$", report))
         state = fields.get("State", "").partition(" ")[0]
         return re.findall(r"\w+", state), fields.get("Reason", "").partition(" [")[0]
+
+
+@dataclass
+class SlurmdWithMig(ServiceConfiguration):
+    """slurmd is restarted only once it detects the planned GPUs, since it would exit or drain."""
+
+    gpus: dict[str, int] = field(default_factory=dict)
+    """The number of each type. Slurm takes a device whose detected name contains the type."""
+
+    @property
+    def title(self) -> str:
+        return ServiceConfiguration(self.unit, self.digest).title  # both keep the same note
+
+    def apply(self, device: Device) -> None:
+        done = device.attempt("slurmd", "-G")
+        report = done.output + done.errors
+        detected = re.findall(r"Gres Name=gpu Type=(\S+) Count=1 Index=", report)
+        missing = [
+            f"{count} of {kind}"
+            for kind, count in self.gpus.items()
+            if sum(kind in name for name in detected) < count
+        ]
+        if missing:
+            raise DeviceError(
+                f"`slurmd -G` does not find {', '.join(missing)}; MIG needs a Slurm with the NVML "
+                f"plugin, and a driver that names the instances so: {report.strip()[-300:]}"
+            )
+        super().apply(device)

@@ -10,6 +10,7 @@ from hetero_iac.device.step_list import StepList
 from hetero_iac.device.steps.slurm import (
     DEFAULT_QOS,
     OUT_OF_SERVICE,
+    SlurmdWithMig,
     SlurmNodeOutOfService,
     SlurmQos,
     SlurmQosLimits,
@@ -111,7 +112,10 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
         if (reason := plan.nodes[host].state.value) in OUT_OF_SERVICE:
             steps.add(Section.SCHEDULER, "Drained nodes", SlurmNodeOutOfService(host, reason))
     if node.name in cluster.offers:
-        steps.add(Section.SETUP, heading, ServiceConfiguration("slurmd", loaded))
+        daemon = ServiceConfiguration("slurmd", loaded)
+        if any(gpus.mig for gpus in node.gpus):
+            daemon = SlurmdWithMig("slurmd", loaded, gpus=_gpus_by_type(node))
+        steps.add(Section.SCHEDULER, "slurmd, once the driver and MIG are in place", daemon)
 
 
 def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
@@ -146,12 +150,18 @@ def _by_node(lines: dict[str, list[str]]) -> Iterator[str]:
     return (f"NodeName={folded_names(names)} {line}".rstrip() for line, names in hosts.items())
 
 
-def _hardware(node: Node, offered: Amounts) -> str:
-    gres = Counter[str]()
+def _gpus_by_type(node: Node) -> dict[str, int]:
+    """Whole GPUs and MIG instances."""
+    counts = Counter[str]()
     for gpus in node.gpus:
-        gres[f"gpu:{gpu_type(gpus)}"] += gpus.total - len(gpus.mig)
-        for counts in gpus.mig.values():
-            gres.update({f"gpu:{profile}": count for profile, count in counts.items()})
+        counts[gpu_type(gpus)] += gpus.total - len(gpus.mig)
+        for instances in gpus.mig.values():
+            counts.update(instances)
+    return dict(+counts)
+
+
+def _hardware(node: Node, offered: Amounts) -> str:
+    gres = {f"gpu:{kind}": count for kind, count in _gpus_by_type(node).items()}
     gres["fpga"] = sum(cards.spec.count for cards in node.fpgas)
     words = {
         "CPUs": node.cores,
