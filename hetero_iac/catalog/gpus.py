@@ -195,5 +195,10 @@ class GpuModel(Entry):
     multi_node: bool = doc("True if the GPU's NVLink leaves the server.", default=False)
 
     @property
+    def is_instinct(self) -> bool:
+        """True for AMD's compute GPUs."""
+        return self.resource.startswith("amd.com/") and not self.graphics
+
+    @property
     def is_nvidia(self) -> bool:
         return self.resource.startswith("nvidia.com/")

@@ -6,12 +6,12 @@ import yaml
 from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.device.steps.apt import AptPackages
-from hetero_iac.device.steps.gpus import ImexChannel
+from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, IommuPassthrough, PeerMemory
 from hetero_iac.device.steps.system import ServiceMask
 from hetero_iac.plan.nodes.mig import additions, profiles_of, solve
 from hetero_iac.plan.nodes.scale_up import bandwidths
 from tests.support.needs import shared
-from tests.support.specs import NVL, ON_SLURM
+from tests.support.specs import NVL, ON_SLURM, fabric
 from tests.support.steps import steps_of
 from tests.support.workspace import edited, example
 
@@ -133,3 +133,9 @@ def test_fabric_manager_on_b200_has_ibstat(workspace):
     gpus = {"model": "B200", "count": 8, "driver": "580.65.06"}
     spec = {"version": 1, "name": "test", "nodes": {"g": {"hosts": "n1", "gpus": gpus}}}
     assert AptPackages(["nvlsm", "infiniband-diags"]) in steps_of(workspace.build(spec), "n1")
+
+
+def test_amd_gpus_on_an_rdma_fabric_are_set_up_for_peer_dma(workspace):
+    files = workspace.build(edited(fabric(2), {"nodes.g.gpus.model": "MI300X"}))
+    steps = steps_of(files, "n1", (AcsOff, IommuPassthrough, PeerMemory))
+    assert steps == [AcsOff(), IommuPassthrough(["1002:74a1"])]

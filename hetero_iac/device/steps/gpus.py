@@ -1,4 +1,4 @@
-"""Steps for a compute node's NVIDIA GPUs: the driver, GPUDirect, MIG and IMEX."""
+"""Steps for a compute node's GPUs: the driver, GPUDirect, MIG and IMEX."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from ..approvals import Action
 from ..context import Device
 from ..errors import DeviceError
-from ..step import State, Step
+from ..step import Check, State, Step
 from .system import KernelModule
 
 _ACS_CONTROL = "ECAP_ACS+0x6.w"
 _PCI_BRIDGES = "::0604"
+_TRANSLATED = "the list of GPUs behind a translating IOMMU"
 _MIG_HOOKS = "/etc/nvidia-mig-manager/hooks.yaml"
 _IMEX_CHANNEL = "/dev/nvidia-caps-imex-channels/channel0"
 
@@ -88,6 +89,36 @@ class AcsOff(Step):
     def apply(self, device: Device) -> None:
         for bridge in self.read(device)["the list of bridges with ACS"]:
             device.run("setpci", "-s", bridge, f"{_ACS_CONTROL}=0000")
+
+
+@dataclass
+class IommuPassthrough(Check):
+    """No x86 IOMMU translates the GPUs' DMA, which makes peer-to-peer transfers hang."""
+
+    pci_ids: list[str]
+
+    def read(self, device: Device) -> State:
+        return {
+            _TRANSLATED: [
+                gpu
+                for pci_id in self.pci_ids
+                for gpu in pci_devices(device, pci_id)
+                if self._is_translated(device, f"/sys/bus/pci/devices/{gpu}")
+            ]
+        }
+
+    def wanted(self, device: Device) -> State:
+        return {_TRANSLATED: []}
+
+    def complaint(self, differences: str) -> str:
+        return f"{differences}: boot with iommu=pt, or set `gpudirect: false`"
+
+    def _is_translated(self, device: Device, folder: str) -> bool:
+        """Arm's SMMU, as on Grace, is left as its vendor sets it."""
+        unit = device.path(f"{folder}/iommu")
+        is_x86 = any((unit / name).exists() for name in ("intel-iommu", "amd-iommu"))
+        domain = device.read_if_present(f"{folder}/iommu_group/type") or ""
+        return is_x86 and domain.startswith("DMA")
 
 
 @dataclass

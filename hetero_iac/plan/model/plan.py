@@ -136,10 +136,11 @@ class Plan:
         return [name for name, width in bandwidth.items() if width == max(bandwidth.values())]
 
     def gpudirect_of(self, node: Node) -> GpuDirect | None:
-        """The group decides. By default, NVIDIA GPUs on bare metal use it on an RDMA fabric."""
+        """The group decides. By default, bare-metal GPUs with an RDMA fabric use it."""
         if given := self.spec.nodes[node.group].gpudirect:
             return given if given.rdma or given.storage else None
-        able = any(gpus.model.is_nvidia for gpus in node.gpus)
+        needs_acs = any(cards.model.needs_acs for cards in node.fpgas)
+        able = any(g.model.is_nvidia or (g.model.is_instinct and not needs_acs) for g in node.gpus)
         return GpuDirect() if able and not node.hypervisor and self.nccl_fabrics(node) else None
 
     def domain_of(self, host: str) -> Domain | None:

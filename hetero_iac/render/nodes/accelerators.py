@@ -9,7 +9,14 @@ from hetero_iac.catalog.platform_names import SchedulerKind
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
 from hetero_iac.device.steps.fpgas import Bitstream, FlashedShell, LoadedShell, RunningShell
-from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaDriver, PeerMemory
+from hetero_iac.device.steps.gpus import (
+    AcsOff,
+    ImexChannel,
+    IommuPassthrough,
+    MigLayout,
+    NvidiaDriver,
+    PeerMemory,
+)
 from hetero_iac.device.steps.system import KernelModule, Service, ServiceConfiguration, ServiceMask
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.nodes.scale_up import island_of
@@ -32,6 +39,10 @@ def add_accelerators(rendered: Rendered, plan: Plan, node: Node) -> None:
     if node.hypervisor or not (node.gpus or node.fpgas):
         return
     files: Files = {}
+    if node.gpus and plan.gpudirect_of(node):
+        pci_ids = sorted({pci_id for gpus in node.gpus for pci_id in gpus.model.pci})
+        rendered.steps.add(Section.HARDWARE, "Peer-to-peer DMA", AcsOff())
+        rendered.steps.add(Section.HEALTH, "Peer-to-peer DMA", IommuPassthrough(pci_ids))
     if any(gpus.model.is_nvidia for gpus in node.gpus):
         files |= _nvidia(rendered, plan, node)
     _add_fpgas(rendered.steps, plan, node)
@@ -71,7 +82,6 @@ def _nvidia(rendered: Rendered, plan: Plan, node: Node) -> Files:
         modules = [KernelModule("mlx5_core"), KernelModule("ib_umad")] if managed_subnet else []
         steps.add(Section.HARDWARE, "Fabric Manager", *modules, Service("nvidia-fabricmanager"))
     if direct:
-        steps.add(Section.HARDWARE, "GPUDirect", AcsOff())
         if direct.rdma:
             steps.add(Section.HARDWARE, "GPUDirect", PeerMemory())
         if direct.storage:

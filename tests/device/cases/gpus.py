@@ -1,6 +1,13 @@
 """The answers follow lspci(8), setpci(8), and cmd/nvidia-mig-parted in NVIDIA/mig-parted."""
 
-from hetero_iac.device.steps.gpus import AcsOff, ImexChannel, MigLayout, NvidiaDriver, PeerMemory
+from hetero_iac.device.steps.gpus import (
+    AcsOff,
+    ImexChannel,
+    IommuPassthrough,
+    MigLayout,
+    NvidiaDriver,
+    PeerMemory,
+)
 from tests.device.cases import Case
 from tests.device.fakes import failure
 
@@ -8,6 +15,7 @@ ACS = "setpci -s 0000:01:00.0 ECAP_ACS+0x6.w"
 CHANNEL = "/dev/nvidia-caps-imex-channels/channel0"
 MIG, LAYOUT = "nvidia-mig-parted", "-f /etc/mig.yaml -c ours"
 HOOKS = "/etc/nvidia-mig-manager/hooks.yaml"
+GPU = "/sys/bus/pci/devices/0000:05:00.0"
 
 CASES = [
     Case(
@@ -63,5 +71,13 @@ CASES = [
             after={f"{MIG} assert {LAYOUT}": ""},
         )
         for system, hooks in {"running": f" --hooks-file {HOOKS}", "starting": ""}.items()
+    ),
+    # The types are those of the kernel's Documentation/ABI/testing/sysfs-kernel-iommu_groups.
+    Case(
+        IommuPassthrough(["1002:74a1"]),
+        "is 0000:05:00.0, not none: boot with iommu=pt",
+        before={"lspci -Dn -d 1002:74a1": "0000:05:00.0 1200: 1002:74a1\n"},
+        files={f"{GPU}/iommu/amd-iommu/cap": "0", f"{GPU}/iommu_group/type": "DMA-FQ\n"},
+        appear={f"{GPU}/iommu_group/type": "identity\n"},
     ),
 ]
