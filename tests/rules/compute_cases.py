@@ -1,6 +1,6 @@
 """The compute rules' rows of the table in test_rules.py."""
 
-from tests.support.specs import NVL, ON_SLURM, PIPELINE, SLURM, fabric
+from tests.support.specs import NVL, ON_SLURM, PIPELINE, SLURM, fabric, group
 from tests.support.workspace import edited
 
 D, Q, W = "nvlink_domains.rack", "queues", "workloads"
@@ -39,7 +39,18 @@ TRAINING = edited(NVL, {f"{W}.llm": JOB})
 BATCH = edited(TRAINING, ON_SLURM | {f"{W}.llm.image": None, f"{W}.llm.command": "train"})
 DGX = {"hosts": "dgx", "model": "DGX-H100"}
 
+UNLIKE = edited(
+    DIRECT,
+    {
+        "nodes.h": group("m1", nics=1) | {"gpus": {"model": "L40S"}},
+        "schedulers.s": {"kind": "volcano", "nodes": "g,h"},
+        f"{Q}.q.scheduler": "s",
+        f"{W}.llm": JOB | {"replicas": 2, "each": {"gpu": 1}, "nvlink": False},
+    },
+)
+
 COMPUTE_CASES = [
+    ("job-spans-unlike-nodes", UNLIKE, {f"{W}.llm.replicas": 3}, f"{W}.llm.replicas"),
     (
         "nothing-left-for-jobs",
         SLURM,

@@ -21,17 +21,17 @@ COORDINATORS = {
 def replicas_that_fit(plan: Plan, job: Job) -> int:
     """Counts the replicas that the working nodes of the job's queue hold in all."""
     offers = plan.working_offers(plan.queues[job.queue])
-    return sum(_replicas_on(offer, job) * hosts for offer, hosts in offers)
+    return sum(replicas_on(offer, job) * hosts for offer, hosts in offers)
 
 
 def _replicas_by_host(plan: Plan, job: Job) -> Counter[str]:
     queue = plan.queues[job.queue]
     offers = plan.clusters[queue.scheduler].offers
     working = (host for host in queue.hosts if plan.nodes[host].state is not State.FAILED)
-    return Counter({host: _replicas_on(offers[host], job) for host in working})
+    return Counter({host: replicas_on(offers[host], job) for host in working})
 
 
-def _replicas_on(offer: Amounts, job: Job) -> int:
+def replicas_on(offer: Amounts, job: Job) -> int:
     """Cores and memory that a node does not state do not limit it."""
     limits = (
         offer.get(resource, 0) // amount
@@ -79,7 +79,7 @@ def tasks_per_node(plan: Plan, job: Job) -> int:
     """Where nodes are filled evenly, a group must be whole nodes, or a node whole groups."""
     together, replicas = job.spec.together, job.spec.replicas
     offers = plan.working_offers(plan.queues[job.queue])
-    room = min(replicas, max([1, *(_replicas_on(offer, job) for offer, _ in offers)]))
+    room = min(replicas, max([1, *(replicas_on(offer, job) for offer, _ in offers)]))
     if together == replicas:
         return room
     return next(

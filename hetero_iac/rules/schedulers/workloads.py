@@ -11,10 +11,16 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of
 from hetero_iac.plan.schedulers.resources import amount_text, whole_nvidia_gpu
-from hetero_iac.plan.schedulers.workloads import COORDINATORS, nvlink_rooms, replicas_that_fit
+from hetero_iac.plan.schedulers.workloads import (
+    COORDINATORS,
+    nvlink_rooms,
+    replicas_on,
+    replicas_that_fit,
+)
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
+from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import FPGA, MEMORY
 
 
@@ -188,4 +194,33 @@ def nvlink_group_does_not_fit(plan: Plan, topology: Topology) -> Iterator[Findin
                 f"{counted(together * job.gpus, 'GPU')} "
                 f"on NVLink, and {quoted(job.queue)} has room for {groups}",
                 notes=(f"its largest domain gives such replicas {counted(largest, 'GPU')}",),
+            )
+
+
+@rule(Severity.WARNING)
+def job_spans_unlike_nodes(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A GPU job fits only across nodes that have different numbers of RDMA NICs.
+
+    Its collectives then run at the pace of the narrowest node, and may hang.
+    """
+    working = {
+        group: [host for host in hosts if plan.nodes[host].state is not State.FAILED]
+        for cluster in plan.clusters.values()
+        for group, hosts in cluster.hosts.items()
+    }
+    for job in plan.jobs:
+        if job.spec.engine is not Engine.JOB or not job.gpus:
+            continue
+        queue, rooms = plan.queues[job.queue], Counter[int]()
+        for hosts in filter(None, (working[group] for group in queue.groups)):
+            node, offer = plan.nodes[hosts[0]], plan.clusters[queue.scheduler].offers[hosts[0]]
+            fabrics = plan.nccl_fabrics(node)
+            nics = sum(nic.fabric in fabrics for nic in node.nics)
+            rooms[nics] += replicas_on(offer, job) * len(hosts)
+        if max(rooms.values(), default=0) < job.spec.replicas <= rooms.total():
+            counts = listed(map(str, sorted(+rooms)))
+            yield Finding(
+                ("workloads", job.name, "replicas"),
+                f"{quoted(job.name)} has to span nodes with {counts} RDMA NICs",
+                "use fewer replicas, or give the nodes the same NICs",
             )
