@@ -44,6 +44,9 @@ _check_object_name = matching(
     "a Kubernetes name",
     'use up to 63 lower-case letters, digits and "-"',
 )
+_check_queue_name = matching(
+    r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}", "a queue's name", 'use up to 63 letters, digits, "_" and "-"'
+)
 
 
 def _amount(key: str, text: str) -> int:
@@ -122,9 +125,9 @@ def _timezone(text: str) -> str:
 
 
 def _queue_name(text: str) -> str:
-    if text in ("root", "default"):
+    if text.lower() in ("root", "default"):
         raise BadValueError(f"the queue {quoted(text)} is the scheduler's own", "rename it")
-    return _check_object_name(text)
+    return _check_queue_name(text)
 
 
 def _nvlink(text: str) -> bool | int:

@@ -48,3 +48,8 @@ def test_slurmd_is_not_restarted_until_it_detects_the_mig_instances(workspace, t
             step.converge(device)
     step.converge(device)
     assert device.runner.calls.count(restart) == 1
+
+
+def test_a_partition_keeps_a_name_that_kubernetes_would_refuse(workspace):
+    spec = SLURM | {"queues": {"GPU_long": {"scheduler": "s", "limit": {"gpu": 1}}}}
+    assert "PartitionName=GPU_long Nodes=n[1-3] QOS=gpu_long" in lines(workspace, spec, "slurm")

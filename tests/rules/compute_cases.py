@@ -50,6 +50,8 @@ UNLIKE = edited(
 )
 
 COMPUTE_CASES = [
+    ("scheduler-cannot-express", NVL, {f"{Q}.gpu_long.scheduler": "s"}, f"{Q}.gpu_long"),
+    ("duplicate-name", SLURM, {f"{Q}.Q.scheduler": "s"}, f"{Q}.Q"),
     ("job-spans-unlike-nodes", UNLIKE, {f"{W}.llm.replicas": 3}, f"{W}.llm.replicas"),
     (
         "nothing-left-for-jobs",

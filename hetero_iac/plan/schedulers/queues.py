@@ -69,6 +69,8 @@ class QueuePlanner:
 
     def queues(self) -> dict[str, Queue]:
         """Parents before their children."""
+        for name in self._specs:  # Slurm's QOS, for one, know no case
+            self._planning.declare("queue", name, ("queues", name))
         lines = {name: line for name in self._specs if (line := self._ancestry(name))}
         planned: dict[str, Queue] = {}
         for name in sorted(lines, key=lambda name: len(lines[name])):

@@ -63,6 +63,10 @@ def node_groups(plan: Plan, cluster: Cluster) -> Iterator[Part]:
 
 def node_refusals(plan: Plan, cluster: Cluster) -> Iterator[Refusal]:
     origin = ("schedulers", cluster.name, "nodes")
+    for queue in plan.queues_of(cluster.name):
+        if (name := dns_name(queue.name).rstrip("-")) != queue.name:
+            message = f"{quoted(queue.name)} is not a Kubernetes name, as {quoted(name)} would be"
+            yield Refusal(("queues", queue.name), message)
     for host in cluster.offers:
         node = plan.nodes[host]
         if "_" in host:
