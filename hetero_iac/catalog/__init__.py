@@ -1,5 +1,6 @@
 """Hardware, and what each platform can do, as sourced data."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -23,6 +24,7 @@ from hetero_iac.diagnostics import did_you_mean, quoted
 from hetero_iac.values.base import BadValueError, fold
 
 E = TypeVar("E", bound=Entry)
+_BRAND = re.compile(r"^((nvidia|tesla|amd|instinct)-)+")
 
 
 @cache
@@ -38,13 +40,19 @@ def _spellings(kind: str) -> dict[str, str]:
     return names
 
 
+def _look_up(names: Mapping[str, str], spelling: str) -> str | None:
+    """Vendors' tools print a brand before the model, as in "NVIDIA L40S" or "Tesla T4"."""
+    folded = fold(spelling)
+    return names.get(folded) or names.get(_BRAND.sub("", folded))
+
+
 def inherit(kind: str, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """An entry completed with its name, and with the keys of the built-in model it extends."""
     base_name = entry.get("extends")
     if not isinstance(base_name, str):
         return entry | {"name": name}
     known = _spellings(kind)
-    if not (key := known.get(fold(base_name))):
+    if not (key := _look_up(known, base_name)):
         raise BadValueError(
             f"the built-in catalog has no {quoted(base_name)} to extend",
             did_you_mean(base_name, built_in(kind)),
@@ -71,7 +79,7 @@ class ModelCatalog(Generic[E]):
         return iter(dict.fromkeys(self._names.values()))
 
     def get(self, spelling: str) -> E | None:
-        name = self._names.get(fold(spelling))
+        name = _look_up(self._names, spelling)
         if name is None:
             return None
         if name not in self._parsed:

@@ -139,3 +139,21 @@ def test_amd_gpus_on_an_rdma_fabric_are_set_up_for_peer_dma(workspace):
     files = workspace.build(edited(fabric(2), {"nodes.g.gpus.model": "MI300X"}))
     steps = steps_of(files, "n1", (AcsOff, IommuPassthrough, PeerMemory))
     assert steps == [AcsOff(), IommuPassthrough(["1002:74a1"])]
+
+
+@pytest.mark.parametrize(
+    ("printed", "model"),
+    [
+        ("NVIDIA H100 80GB HBM3", "H100-SXM5"),
+        ("NVIDIA H100 NVL", "H100-NVL"),
+        ("NVIDIA A100 80GB PCIe", "A100-PCIe-80GB"),
+        ("NVIDIA A100-PCIE-40GB", "A100-PCIe-40GB"),
+        ("Tesla P100-SXM2-16GB", "P100-SXM2"),
+        ("NVIDIA L40S", "L40S"),
+        ("NVIDIA RTX 6000 Ada Generation", "RTX-6000-Ada"),
+        ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "RTX-PRO-6000"),
+        ("AMD Instinct MI300X", "MI300X"),
+    ],
+)
+def test_a_gpu_is_known_by_the_name_that_its_driver_prints(printed, model):
+    assert SHELF.get(printed).name == model

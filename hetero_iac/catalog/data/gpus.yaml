@@ -236,7 +236,7 @@ L40S:
 
 RTX-6000-Ada:
   source: *nvidia
-  aliases: RTX6000-Ada
+  aliases: [RTX6000-Ada, RTX-6000-Ada-Generation]
   architecture: Ada
   pci: 10de:26b1
   memory: 48GiB
@@ -250,7 +250,7 @@ RTX-PRO-6000:
   mig: {1g.24gb: 47, 1g.24gb+gfx: 47, 1g.24gb-me: 47, 1g.24gb+me: one-slice-media,
         1g.24gb+me.all: one-slice-media, 2g.48gb: 35, 2g.48gb+gfx: 35, 2g.48gb-me: 35,
         2g.48gb+me.all: two-slice-media, 4g.96gb: 32, 4g.96gb+gfx: 32}
-  aliases: RTX-PRO-6000-Server
+  aliases: [RTX-PRO-6000-Server, RTX-PRO-6000-Blackwell-Server-Edition]
   architecture: Blackwell
   pci: 10de:2bb5
   memory: 96GiB
@@ -297,6 +297,7 @@ A100-SXM4-40GB:
     {prefix: GRID A100X, mechanism: vf, mixed_sizes: true, series: *series-40, starts: *starts-40, mig: *mig-40}
 
 A100-PCIe-80GB:
+  aliases: A100-80GB-PCIe
   extends: A100-PCIe-40GB
   mig: {1g.10gb: 19, 1g.10gb+me: 20, 1g.20gb: 15, 2g.20gb: 14, 3g.40gb: 9, 4g.40gb: 5, 7g.80gb: 0}
   pci: 10de:20b5
@@ -336,7 +337,7 @@ H100-PCIe:
 
 H100-SXM5:
   extends: H100-PCIe
-  aliases: H100-SXM
+  aliases: [H100-SXM, H100-80GB-HBM3]
   interconnect: NVLink-4
   pci: 10de:2330
   power: 700W
