@@ -4,7 +4,7 @@ import pytest
 
 from hetero_iac.device.commands import Completed
 from hetero_iac.device.errors import DeviceError
-from hetero_iac.device.steps.slurm import SlurmdWithMig
+from hetero_iac.device.steps.slurm import SlurmdWithMig, SlurmQosLimits
 from tests.device.fakes import failure, fake_device
 from tests.support.specs import SLURM
 from tests.support.steps import steps_of
@@ -53,3 +53,15 @@ def test_slurmd_is_not_restarted_until_it_detects_the_mig_instances(workspace, t
 def test_a_partition_keeps_a_name_that_kubernetes_would_refuse(workspace):
     spec = SLURM | {"queues": {"GPU_long": {"scheduler": "s", "limit": {"gpu": 1}}}}
     assert "PartitionName=GPU_long Nodes=n[1-3] QOS=gpu_long" in lines(workspace, spec, "slurm")
+
+
+def test_a_gpu_limit_has_no_type_where_only_other_queues_have_mig(workspace):
+    changes = {
+        "nodes.m": {"hosts": "m1", "gpus": MIG},
+        "schedulers.s.nodes": "g,m",
+        "queues.q": {"scheduler": "s", "nodes": "g", "limit": {"gpu": 8}},
+    }
+    spec = edited(SLURM, changes)
+    tracked = "AccountingStorageTRES=gres/gpu,gres/gpu:3g.40gb,gres/gpu:l40s"
+    assert tracked in lines(workspace, spec, "slurm")
+    assert SlurmQosLimits("q", {"gres/gpu": 8}) in steps_of(workspace.build(), "head")

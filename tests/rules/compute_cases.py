@@ -50,6 +50,12 @@ UNLIKE = edited(
 )
 
 COMPUTE_CASES = [
+    (
+        "limit-can-be-evaded",
+        edited(SLURM, {"nodes.g.gpus.model": "A100-PCIe-80GB", f"{Q}.q.limit.gpu": 2}),
+        {"nodes.g.gpus.mig": {"0": {"7g.80gb": 1}}},
+        f"{Q}.q.limit.gpu",
+    ),
     ("scheduler-cannot-express", NVL, {f"{Q}.gpu_long.scheduler": "s"}, f"{Q}.gpu_long"),
     ("duplicate-name", SLURM, {f"{Q}.Q.scheduler": "s"}, f"{Q}.Q"),
     ("job-spans-unlike-nodes", UNLIKE, {f"{W}.llm.replicas": 3}, f"{W}.llm.replicas"),

@@ -6,6 +6,7 @@ from math import ceil
 
 from hetero_iac.catalog.platforms import SchedulerPlatform
 from hetero_iac.plan.model import Gpus, Node
+from hetero_iac.plan.model.schedulers import Cluster, Queue
 from hetero_iac.spec.queues import CPU, FPGA, GPU, MEMORY, MIG, MigStrategy, Scheduler
 from hetero_iac.values.quantities import MIB, memory_text
 
@@ -59,3 +60,8 @@ def gpu_type(gpus: Gpus) -> str:
 
 def whole_nvidia_gpu(platform: SchedulerPlatform) -> str:
     return platform.resources.gpu.format(plugin="nvidia.com/gpu", type="")
+
+
+def has_mig(cluster: Cluster, queue: Queue) -> bool:
+    names = cluster.names
+    return any(key.startswith(MIG) for group in queue.groups for key in names.get(group, ()))

@@ -25,11 +25,11 @@ from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Amounts, Cluster, Job, Queue
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
-from hetero_iac.plan.schedulers.resources import gpu_type
+from hetero_iac.plan.schedulers.resources import gpu_type, has_mig
 from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
-from hetero_iac.spec.queues import CPU, MEMORY, SchedulerTopology
+from hetero_iac.spec.queues import CPU, GPU, MEMORY, SchedulerTopology
 from hetero_iac.values.names import folded_names
 from hetero_iac.values.quantities import MIB
 
@@ -92,7 +92,7 @@ def add_steps(steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: 
     heading, loaded = "Slurm's include files, QOS and daemons", digest("".join(files.values()))
     is_controller = node.name == cluster.spec.controller
     queues = plan.queues_of(cluster.name) if is_controller else []
-    limits = dict(sorted((_qos(queue), _tres(queue.limit)) for queue in queues if queue.limit))
+    limits = dict(sorted((_qos(queue), _tres(cluster, queue)) for queue in queues if queue.limit))
     steps.add(Section.PRECONDITIONS, "The site's Slurm", SlurmMainFile())
     if limits:
         consents = (SlurmEnforcementConsent(), *map(SlurmQosConsent, limits))
@@ -133,7 +133,8 @@ def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
         yield "SwitchType=switch/nvidia_imex"
     if any(queue.limit for queue in queues):
         yield "AccountingStorageEnforce=limits,qos"
-        yield from [f"AccountingStorageTRES={','.join(devices)}"] * bool(devices)
+        if tracked := sorted({*devices, *(name.partition(":")[0] for name in devices)}):
+            yield f"AccountingStorageTRES={','.join(tracked)}"
     yield from _by_node({h: [_hardware(plan.nodes[h], n)] for h, n in cluster.offers.items()})
     for queue in queues:
         line = f"PartitionName={queue.name} Nodes={folded_names(queue.hosts)}"
@@ -224,9 +225,13 @@ def _qos(queue: Queue) -> str:
     return f"hetero-iac-{name}" if name == DEFAULT_QOS else name
 
 
-def _tres(amounts: Amounts) -> dict[str, int]:
-    """The amounts by Slurm's names for them, in whole CPUs and in MiB."""
-    tres = dict(amounts)
+def _tres(cluster: Cluster, queue: Queue) -> dict[str, int]:
+    """The queue's limit by Slurm's names, in whole CPUs and in MiB."""
+    tres = dict(queue.limit)
+    # A limit on a type does not hold a job that names none, so it is used only beside MIG.
+    if GPU in queue.spec.limit and not has_mig(cluster, queue):
+        untyped = cluster.platform.resources.gpu
+        tres = {untyped if name.startswith(untyped) else name: n for name, n in tres.items()}
     if CPU in tres:
         tres["cpu"] = ceil(tres.pop(CPU) / 1000)
     if MEMORY in tres:

@@ -11,10 +11,10 @@ from hetero_iac.plan import shortfalls
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of, summed
-from hetero_iac.plan.schedulers.resources import amount_text
+from hetero_iac.plan.schedulers.resources import amount_text, has_mig
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.spec.queues import CPU, MEMORY
+from hetero_iac.spec.queues import CPU, GPU, MEMORY, MIG
 
 _MOST_DEPTH = 5
 
@@ -160,6 +160,20 @@ def limit_above_hardware(plan: Plan, topology: Topology) -> Iterator[Finding]:
                     f"{quoted(queue.name)} is limited to {_text(resource, amount)}, "
                     f"and its working nodes have {amount_text(resource, capacity)}",
                 )
+
+
+@rule(Severity.WARNING)
+def limit_can_be_evaded(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """Beside MIG, Slurm's GPU limits are by type, and do not hold a job that names no type."""
+    for queue in plan.queues.values():
+        cluster = plan.clusters[queue.scheduler]
+        keys = sorted(key for key in queue.spec.limit if key.startswith((GPU, MIG)))
+        if keys and cluster.platform.resources.gpu_beside_mig and has_mig(cluster, queue):
+            yield Finding(
+                ("queues", queue.name, "limit", keys[0]),
+                f"a job in {quoted(queue.name)} that asks for GPUs of no type is not held to this",
+                "have a job_submit plugin refuse such jobs, or keep MIG out of the queue's `nodes`",
+            )
 
 
 @rule(Severity.ERROR)
