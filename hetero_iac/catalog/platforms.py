@@ -79,6 +79,7 @@ class SchedulerPlatform(Platform):
     min_version: Text | None = doc(
         "The oldest release that works with the settings that we write.", default=None
     )
+    limit_caveat: Text | None = doc("What `diff` says of a change to a limit.", default=None)
     job_unit: Text | None = doc("The systemd unit whose limits jobs inherit.", default=None)
     usable_memory: Percent = doc("The part of a node's memory that jobs can have.", default=100)
     min_reserved_memory: Memory = doc("The memory that a node always keeps.", default=0)

@@ -18,9 +18,10 @@ _ON_SUBMISSION = Effect(Impact.NONE, "a workload's files are yours to submit")
 def queues(build: Build) -> Iterator[Entity]:
     for name, queue in build.plan.queues.items():
         entity = Entity(Kind.QUEUE, name, f"on {queue.scheduler}", removal=_DELETED)
+        cluster = build.plan.clusters[queue.scheduler]
         file_name = Part("Queue", name, {}, queue.depth - 1).file_name
         entity.files = build.take_file(f"kubernetes/{queue.scheduler}/{file_name}")
-        entity.devices = _configured_hosts(build.plan.clusters[queue.scheduler])
+        entity.devices = _configured_hosts(cluster)
         entity.note("scheduler", queue.scheduler, _DELETED)
         entity.note("parent", queue.parent, LIVE)
         entity.note("nodes", queue.groups, LIVE)
@@ -33,6 +34,8 @@ def queues(build: Build) -> Iterator[Entity]:
             quotas["share" if window == ALWAYS else f"share.{window}"] = amounts
         for key, amounts in quotas.items():
             effect = scheduled if key.startswith("share.") else LIVE
+            if key == "limit":
+                effect = LIVE._replace(why=cluster.platform.limit_caveat)
             entity.note_all(key, _amount_texts(amounts), effect)
         entity.note_all("capacity", _amount_texts(queue.capacity), NOTHING)
         entity.place = "; ".join(

@@ -65,3 +65,9 @@ def test_a_gpu_limit_has_no_type_where_only_other_queues_have_mig(workspace):
     tracked = "AccountingStorageTRES=gres/gpu,gres/gpu:3g.40gb,gres/gpu:l40s"
     assert tracked in lines(workspace, spec, "slurm")
     assert SlurmQosLimits("q", {"gres/gpu": 8}) in steps_of(workspace.build(), "head")
+
+
+def test_diff_says_whom_a_first_limit_locks_out(workspace, run):
+    before = workspace.write(SLURM, "before.yaml")
+    after = workspace.write(edited(SLURM, {"queues.q.limit.gpu": 4}), "after.yaml")
+    assert "without an association" in " ".join(run("diff", str(before), str(after))[1].split())

@@ -23,6 +23,7 @@ slurm:
     gpu_beside_mig: "gres/gpu:{type}"  # to Slurm, a MIG instance is a `gpu` too
     mig: "gres/gpu:{profile}"
     fpga: gres/fpga
+  limit_caveat: while any queue has a limit, Slurm refuses the jobs of users without an association
   job_unit: slurmd.service
   usable_memory: 95%  # slurmd drains a node that reports less than RealMemory
   fills_nodes_evenly: true
