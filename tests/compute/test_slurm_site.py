@@ -73,3 +73,16 @@ def test_nobody_is_locked_out_and_no_qos_is_taken_without_consent(site, workspac
     }
     converge(site, workspace.build(SLURM))
     assert (may_submit(), limits(site)) == (True, {"normal": "", "q": "cpu=4"})
+
+
+def test_sbatch_takes_a_batch_script_for_gpus_and_fpgas(site, workspace):
+    each = {"cpu": 2, "memory": "4GiB", "gpu": 2, "fpga": 1}
+    changes = {
+        "nodes.g.fpgas": {"model": "U50", "count": 2},
+        "schedulers.s.reserved": {"cpu": 1},
+        "workloads.w": {"engine": "job", "queue": "q", "replicas": 4, "each": each, "command": "a"},
+    }
+    converge(site, files := workspace.build(edited(SLURM, changes)))
+    script = workspace.write(files["workloads/w/job.sbatch"], "job.sbatch")
+    job = site.run("scontrol", "show", "job", site.run("sbatch", "--parsable", "--hold", script))
+    assert {"TresPerTask=gres:gpu:2", "TresPerNode=gres:fpga:2"} <= set(job.split())

@@ -59,7 +59,7 @@ def test_a_command_on_one_line_is_split_into_words(workspace):
 def test_slurm_gives_no_mig_instance_for_a_whole_gpu(workspace):
     gpus = {"model": "A100-PCIe-80GB", "count": 2, "mig": {"0": {"1g.10gb": 7}}}
     spec = edited(SERVERS, {"nodes.trays.model": None, "nodes.trays.gpus": gpus} | job(1, 1))
-    assert "--tres-per-task=gres/gpu:a100:1\n" in batch_script(workspace, spec)
+    assert "--gpus-per-task=a100:1\n" in batch_script(workspace, spec)
 
 
 def test_a_yarn_queue_without_capacity_admits_applications(workspace):

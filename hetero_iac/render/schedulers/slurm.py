@@ -51,14 +51,23 @@ def refusals(plan: Plan, cluster: Cluster) -> Iterator[Refusal]:
 
 def workload_files(plan: Plan, job: Job) -> Files:
     spec, mebibytes = job.spec, job.each.get(MEMORY, 0) // MIB
+    names = plan.clusters[plan.queues[job.queue].scheduler].platform.resources
     options = {
         "job-name": job.name,
         "partition": job.queue,
         "ntasks": spec.replicas,
         "cpus-per-task": job.cores,
         "mem-per-cpu": mebibytes and f"{mebibytes // job.cores}M",
-        "tres-per-task": ",".join(f"{name}:{count}" for name, count in job.devices.items()),
+        "gpus-per-task": ",".join(
+            f"{name}:{count}".removeprefix(f"{names.gpu}:")
+            for name, count in job.devices.items()
+            if name != names.fpga
+        ),
     }
+    # Slurm 22.05 has no --tres-per-task, and counts other devices only by the node.
+    if fpgas := job.devices.get(str(names.fpga)):
+        per_node = tasks_per_node(plan, job)
+        options |= {"ntasks-per-node": per_node, "gres": f"fpga:{fpgas * per_node}"}
     if spec.together > 1:
         per_node = tasks_per_node(plan, job)
         options |= {"nodes": ceil(spec.replicas / per_node), "ntasks-per-node": per_node}
