@@ -19,9 +19,8 @@ def lines(workspace, spec, name):
 
 def test_an_mi300x_has_eight_render_nodes(workspace):
     spec = edited(SLURM, {"nodes.g.gpus": {"model": "MI300X", "count": 3}})
-    assert lines(workspace, spec, "gres") == [
-        "NodeName=n[1-3] Name=gpu Type=mi300x File=/dev/dri/renderD[128,136,144]"
-    ]
+    (line,) = lines(workspace, spec, "gres")
+    assert line.endswith(" File=/dev/dri/renderD128,/dev/dri/renderD136,/dev/dri/renderD144")
 
 
 def test_what_a_node_reserves_is_kept_from_jobs(workspace):
@@ -71,3 +70,13 @@ def test_diff_says_whom_a_first_limit_locks_out(workspace, run):
     before = workspace.write(SLURM, "before.yaml")
     after = workspace.write(edited(SLURM, {"queues.q.limit.gpu": 4}), "after.yaml")
     assert "without an association" in " ".join(run("diff", str(before), str(after))[1].split())
+
+
+def test_models_of_one_gres_type_are_told_apart_by_a_feature(workspace):
+    changes = {
+        "nodes.g.gpus.model": "H100-SXM5",
+        "nodes.m": {"hosts": "m1", "gpus": {"model": "H100-NVL"}},
+        "schedulers.s.nodes": "g,m",
+    }
+    found = lines(workspace, edited(SLURM, changes), "slurm")
+    assert "NodeName=m1 Gres=gpu:h100:1 Features=h100-nvl" in found

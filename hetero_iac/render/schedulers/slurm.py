@@ -144,7 +144,10 @@ def _main(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
         yield "AccountingStorageEnforce=limits,qos"
         if tracked := sorted({*devices, *(name.partition(":")[0] for name in devices)}):
             yield f"AccountingStorageTRES={','.join(tracked)}"
-    yield from _by_node({h: [_hardware(plan.nodes[h], n)] for h, n in cluster.offers.items()})
+    variants = _variants(plan, cluster)
+    yield from _by_node(
+        {h: [_hardware(plan.nodes[h], offered, variants)] for h, offered in cluster.offers.items()}
+    )
     for queue in queues:
         line = f"PartitionName={queue.name} Nodes={folded_names(queue.hosts)}"
         line += f" PriorityTier={queue.spec.priority}" if queue.spec.priority is not None else ""
@@ -170,7 +173,14 @@ def _gpus_by_type(node: Node) -> dict[str, int]:
     return dict(+counts)
 
 
-def _hardware(node: Node, offered: Amounts) -> str:
+def _variants(plan: Plan, cluster: Cluster) -> set[str]:
+    """The GPU models that share their GRES type with another, such as H100-SXM5 and H100-NVL."""
+    types = {g.model.name: gpu_type(g) for host in cluster.offers for g in plan.nodes[host].gpus}
+    models_of_type = Counter(types.values())
+    return {model for model, kind in types.items() if models_of_type[kind] > 1}
+
+
+def _hardware(node: Node, offered: Amounts, variants: set[str]) -> str:
     gres = {f"gpu:{kind}": count for kind, count in _gpus_by_type(node).items()}
     gres["fpga"] = sum(cards.spec.count for cards in node.fpgas)
     words = {
@@ -178,6 +188,7 @@ def _hardware(node: Node, offered: Amounts) -> str:
         "CoreSpecCount": node.cores and node.cores - offered[CPU] // 1000,
         "RealMemory": offered.get(MEMORY, 0) // MIB,
         "Gres": ",".join(f"{name}:{count}" for name, count in gres.items() if count),
+        "Features": ",".join(sorted({g.model.name for g in node.gpus} & variants)).lower(),
     }
     if state := OUT_OF_SERVICE.get(node.state.value):
         words |= {"State": state, "Reason": node.state.value}
