@@ -33,7 +33,7 @@ spec:
             - training
             - --type=merge
             - --patch
-            - '{"metadata": {"annotations": {"hetero-iac/window": "day"}}, "spec": {"deserved": {"cpu": "192", "memory": "1536Gi", "nvidia.com/gpu": "12"}}}'
+            - '{"metadata": {"annotations": {"hetero-iac/window": "day"}}, "spec": {"deserved": {"cpu": "192", "memory": "1572564Mi", "nvidia.com/gpu": "12"}}}'
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
@@ -49,7 +49,7 @@ spec:
             - inference
             - --type=merge
             - --patch
-            - '{"metadata": {"annotations": {"hetero-iac/window": "day"}}, "spec": {"deserved": {"cpu": "448", "memory": "3584Gi", "nvidia.com/gpu": "28"}}}'
+            - '{"metadata": {"annotations": {"hetero-iac/window": "day"}}, "spec": {"deserved": {"cpu": "448", "memory": "3669316Mi", "nvidia.com/gpu": "28"}}}'
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:

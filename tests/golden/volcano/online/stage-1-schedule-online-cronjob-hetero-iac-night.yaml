@@ -33,7 +33,7 @@ spec:
             - inference
             - --type=merge
             - --patch
-            - '{"metadata": {"annotations": {"hetero-iac/window": "night"}}, "spec": {"deserved": {"cpu": "128", "memory": "1024Gi", "nvidia.com/gpu": "8"}}}'
+            - '{"metadata": {"annotations": {"hetero-iac/window": "night"}}, "spec": {"deserved": {"cpu": "128", "memory": "1048376Mi", "nvidia.com/gpu": "8"}}}'
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
@@ -49,7 +49,7 @@ spec:
             - training
             - --type=merge
             - --patch
-            - '{"metadata": {"annotations": {"hetero-iac/window": "night"}}, "spec": {"deserved": {"cpu": "512", "memory": "4096Gi", "nvidia.com/gpu": "32"}}}'
+            - '{"metadata": {"annotations": {"hetero-iac/window": "night"}}, "spec": {"deserved": {"cpu": "512", "memory": "4193504Mi", "nvidia.com/gpu": "32"}}}'
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
