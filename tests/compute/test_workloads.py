@@ -67,3 +67,13 @@ def test_a_yarn_queue_without_capacity_admits_applications(workspace):
     text = workspace.build(spec)["hosts/rm01/etc/hadoop/conf/capacity-scheduler.xml"]
     assert "root.features.maximum-applications" in text
     assert "root.all.maximum-applications" not in text
+
+
+def test_triton_keeps_its_images_entry_point_and_has_shared_memory(workspace):
+    files = workspace.build(edited(PIPELINE, {"workloads.moderation.image": None}))
+    deployment, _ = yaml.safe_load_all(files["workloads/moderation/deployment.yaml"])
+    pod = deployment["spec"]["template"]["spec"]
+    (container,) = pod["containers"]
+    assert (container.get("command"), container["args"][0]) == (None, "tritonserver")
+    assert {"name": "shm", "mountPath": "/dev/shm"} in container["volumeMounts"]
+    assert {"name": "shm", "emptyDir": {"medium": "Memory"}} in pod["volumes"]

@@ -72,20 +72,24 @@ class _Workload:
 
     def _triton(self) -> Files:
         name, labels = self._job.name, {"app.kubernetes.io/name": self._job.name}
+        # `args` keeps the entry point of NVIDIA's image. Another image's is unknown.
+        start = "command" if self._spec.image else "args"
+        # The Python back end needs more shared memory than a pod's 64 MiB.
+        mounts: list[dict[str, Any]] = [{"name": "shm", "mountPath": "/dev/shm"}]
+        volumes: list[dict[str, Any]] = [{"name": "shm", "emptyDir": {"medium": "Memory"}}]
+        if not self._spec.models:
+            mounts.append({"name": "models", "mountPath": "/models", "readOnly": True})
+            claim = {"claimName": f"{name}-models"}
+            volumes.append({"name": "models", "persistentVolumeClaim": claim})
         container = self._container(self._spec.image or _TRITON_IMAGE) | {
-            "command": ["tritonserver", f"--model-repository={self._spec.models or '/models'}"],
+            start: ["tritonserver", f"--model-repository={self._spec.models or '/models'}"],
             "ports": [{"name": key, "containerPort": port} for key, port in _TRITON_PORTS.items()],
             "readinessProbe": {"httpGet": {"path": "/v2/health/ready", "port": "http"}},
+            "volumeMounts": mounts,
         }
         pod = self._pod([container])
         pod["metadata"]["labels"] = labels
-        if not self._spec.models:
-            container["volumeMounts"] = [
-                {"name": "models", "mountPath": "/models", "readOnly": True}
-            ]
-            pod["spec"]["volumes"] = [
-                {"name": "models", "persistentVolumeClaim": {"claimName": f"{name}-models"}}
-            ]
+        pod["spec"]["volumes"] = volumes
         # A surge would need devices beyond those that were checked.
         strategy = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
         deployment = {

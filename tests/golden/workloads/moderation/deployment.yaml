@@ -31,7 +31,7 @@ spec:
             cpu: '8'
             memory: 32Gi
             nvidia.com/gpu: '1'
-        command:
+        args:
         - tritonserver
         - --model-repository=/models
         ports:
@@ -46,10 +46,15 @@ spec:
             path: /v2/health/ready
             port: http
         volumeMounts:
+        - name: shm
+          mountPath: /dev/shm
         - name: models
           mountPath: /models
           readOnly: true
       volumes:
+      - name: shm
+        emptyDir:
+          medium: Memory
       - name: models
         persistentVolumeClaim:
           claimName: moderation-models
