@@ -28,6 +28,7 @@ SPEC = edited(
         "nvlink_domains.rack": {"kind": "NVL72", "hosts": "vision[1-2]"},
         "queues.video": {"scheduler": "online"},
         "queues.fpga-queue.parent": "video",
+        "queues.fpga-queue.guarantee.cpu": 6,
     },
 )
 
@@ -74,6 +75,7 @@ def test_everything_applies_and_nothing_fights_the_schedule(tmp_path):
 
         changes = {
             "queues.training.priority": 3,
+            "queues.fpga-queue.guarantee.cpu": 4,
             "devices.vision3.state": "maintenance",
             "nodes.codec.hosts": "codec01",
             "workloads.ingest": None,
@@ -81,6 +83,10 @@ def test_everything_applies_and_nothing_fights_the_schedule(tmp_path):
         lab.up(edited(SPEC, changes))
         assert (training_gpus(), get("node", "vision3")["spec"]["unschedulable"]) == (gpus, True)
         assert "labels" not in get("node", "codec02")["metadata"]
+        # The parent's resource lowered the child first, with a patch.
+        child = get("queue", "fpga-queue", "--show-managed-fields")
+        assert child["spec"]["guarantee"]["resource"]["cpu"] == "4"
+        assert "kubectl-patch" in {entry["manager"] for entry in child["metadata"]["managedFields"]}
 
         lab.pulumi("destroy", "--yes", "--skip-preview")
         assert get("queues,hypernodes,cronjobs")["items"] == []
