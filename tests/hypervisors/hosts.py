@@ -183,13 +183,19 @@ class Esxi(Host):
     def stop(self, name):
         self.record(name)["on"] = False
 
+    def undefine(self, name):
+        (number,) = (key for key, vm in self.state["vms"].items() if vm is self.record(name))
+        esxi_cli.vim_cmd(self.state, "vmsvc/unregister", number)
+
     def disk(self, name):
         vm = self.record(name)
         return esxi_cli.local(self.state, vm["path"]).with_name(vm["config"]["scsi0:0.filename"])
 
     def disks(self):
         return sorted(
-            f.read_text() for f in self.root.rglob("*.vmdk") if "gold" not in f.parent.name
+            file.read_text()
+            for file in self.root.rglob("*.vmdk")
+            if "gold" not in file.parent.name and file.parent.suffix != ".draft"
         )
 
     def vms(self):
@@ -271,6 +277,9 @@ class XenServer(Host):
 
     def stop(self, name):
         xe_cli.halt(self.state, self.record(name))
+
+    def undefine(self, name):
+        xe_cli.xe(self.state, "vm-destroy", f"uuid={self.record(name)['uuid']}")
 
     def disk(self, name):
         vbd = self.find("vbd", {"vm-uuid": self.record(name)["uuid"], "type": "Disk"})[0]
@@ -357,6 +366,9 @@ class HyperV(Host):
 
     def stop(self, name):
         self.record(name)["State"] = "Off"
+
+    def undefine(self, name):
+        self.state["vms"].remove(self.record(name))
 
     def disk(self, name):
         return self.folder / self.record(name)["disk"].replace(":", "").replace("\\", "/")

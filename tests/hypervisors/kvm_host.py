@@ -45,6 +45,12 @@ class Kvm(Host):
             (path / "iommu_group/devices" / address).mkdir(parents=True)
             (path / f"drm/renderD{128 + self.index(address)}").mkdir(parents=True)
 
+    def share_storage_with(self, other):
+        """Both then have the same /srv/vdi, and see each other's locks on its files."""
+        other.file("/srv/vdi").mkdir(parents=True, exist_ok=True)
+        (self.root / "srv").symlink_to(other.root / "srv")
+        self.state["open"] = other.state["open"]
+
     def deliver(self, files):
         write_files(self.root, files)
 
@@ -82,8 +88,10 @@ class Kvm(Host):
     def stop(self, name):
         libvirt_cli.halt(self.state, name)
 
+    def undefine(self, name):
+        del self.state["domains"][name]
+
     def disk(self, name):
-        """A running VM keeps the file that it opened, even if another has taken its place."""
         return Disk(self.file(libvirt_cli.disks_of(self.record(name)["xml"])[0]))
 
     def disks(self):

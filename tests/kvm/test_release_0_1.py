@@ -4,11 +4,15 @@ import hashlib
 import json
 from dataclasses import replace
 
+import pytest
+
 from hetero_iac.device.desktops.description import DESCRIPTION_FILE, read_description
 from hetero_iac.device.desktops.drivers.kvm import system
+from hetero_iac.device.steps.desktops import DiskOwners
 from tests.device.fakes import fake_device, write_files
 from tests.hypervisors.hosts import files_of
 from tests.hypervisors.kvm_host import Kvm
+from tests.hypervisors.stand_ins import libvirt_cli
 from tests.support.needs import ROOT
 from tests.test_golden import KVM
 
@@ -39,3 +43,39 @@ def test_its_seats_and_boot_files_are_kept(tmp_path):
     )
     assert host.converge(host.spec(count=1)) == []
     assert system.boot_files_are_current(fake_device(host.root))
+
+
+def as_release_0_1_left_it(host):
+    """It wrote no records, and its marks did not name their VM."""
+    for record in [*host.root.rglob("*.owner.json"), host.file("/var/lib/hetero-iac/disks.json")]:
+        record.unlink()
+    for name, domain in host.state["domains"].items():
+        assert f' vm="{name}"' in domain["xml"]
+        domain["xml"] = domain["xml"].replace(f' vm="{name}"', "")
+
+
+def test_its_disks_get_their_records_under_running_desktops(tmp_path):
+    host = Kvm(tmp_path)
+    spec = host.spec(count=1, persistent=True)
+    host.converge(spec)
+    as_release_0_1_left_it(host)
+    assert host.converge(spec) == ["d-001: record whose its disk is"]
+    assert host.converge(spec) == []
+
+
+@pytest.mark.parametrize("persistent", [True, False])
+def test_its_description_tells_whose_a_disk_without_a_vm_is(tmp_path, persistent):
+    host = Kvm(tmp_path)
+    stored = {DESCRIPTION_FILE: (ROOT / "tests/releases/0.1/desktops.json").read_text()}
+    write_files(host.root, files_of(host.workspace.build(KVM), "h1") | stored)
+    libvirt_cli.write_image(
+        host.file("/var/lib/libvirt/images/hetero-iac/clones/cad-001.qcow2"), "thesis"
+    )
+    device = fake_device(host.root, host.execute, name="h1")
+    DiskOwners().converge(device)
+    assert len(device.result.changes) == 1
+    host.converge(
+        host.spec(None, {"name": "test"}, count=None, names=["cad-001"], persistent=persistent)
+    )
+    assert host.disk("cad-001").read_text() == ("thesis" if persistent else "image 1")
+    assert "thesis" in host.disks()

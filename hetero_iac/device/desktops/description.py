@@ -112,6 +112,8 @@ class Host:
     """The name of its module in `drivers`."""
     storage: str | None
     shared_storage: bool = False
+    former_name: str | None = None
+    """The host's `renamed_from`, which the records of its disks may still have."""
     license_token_disc: str | None = None
     gpus: list[Gpu] = field(default_factory=list)
     seats: dict[str, GpuShare] = field(default_factory=dict)

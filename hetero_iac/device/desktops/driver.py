@@ -30,6 +30,16 @@ class Machine(NamedTuple):
     mark: Mark | None
     settings: Mapping[str, Any]
     """What the driver has read of it, for `differences` to compare."""
+    disk_is_recorded: bool = True
+    """False if its disk does not say all that its mark says, as with those of release 0.1."""
+
+
+class LooseDisk(NamedTuple):
+    """A disk that this host made for a desktop, and that no VM has any more."""
+
+    desktop: str
+    handle: str
+    mark: Mark
 
 
 class Change(NamedTuple):
@@ -76,6 +86,10 @@ class Driver(ABC):
     def machines(self) -> list[Machine]:
         """All the host's VMs, ours or not."""
 
+    @abstractmethod
+    def loose_disks(self) -> list[LooseDisk]:
+        """Those of any estate. An administrator or an interrupted run may have left them."""
+
     def still_on(self, handles: set[str]) -> set[str]:
         return handles & {machine.handle for machine in self.machines() if not machine.off}
 
@@ -93,10 +107,15 @@ class Driver(ABC):
 
     @abstractmethod
     def clone(self, desktop: Desktop, mark: Mark) -> Machine:
-        """Make the desktop's VM, with its disk and its mark."""
+        """Make the desktop's VM, with its disk and its mark. No file in its way is touched."""
 
     @abstractmethod
-    def mark(self, machine: Machine, mark: Mark) -> None: ...
+    def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
+        """Make the VM of a persistent desktop anew, on the disk that it had."""
+
+    @abstractmethod
+    def mark(self, machine: Machine, mark: Mark) -> None:
+        """Mark the VM, and first the disk that was cloned for it."""
 
     @abstractmethod
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None: ...
@@ -121,3 +140,7 @@ class Driver(ABC):
     @abstractmethod
     def remove(self, machine: Machine, mark: Mark) -> None:
         """Remove a VM that is off. A persistent disk is kept where no later desktop gets it."""
+
+    @abstractmethod
+    def dispose(self, disk: LooseDisk) -> None:
+        """Set a persistent disk aside, and delete another."""

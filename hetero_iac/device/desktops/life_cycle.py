@@ -9,7 +9,7 @@ from typing import Callable, Iterator
 from ..commands import wait_until
 from ..errors import DeviceError
 from .description import Desktop
-from .driver import Driver, Machine, Mark
+from .driver import Driver, LooseDisk, Machine, Mark
 
 _POLL_SECONDS = 1
 
@@ -22,6 +22,7 @@ class LifeCycle:
         self._planned = {desktop.name: desktop for desktop in driver.host.desktops}
         self._failed: set[str] = set()
         self._listing: list[Machine] | None = None
+        self._loose_listing: list[LooseDisk] | None = None
 
     def retire(self) -> None:
         """Remove this estate's desktops that are not planned here, which frees their GPUs."""
@@ -40,6 +41,11 @@ class LifeCycle:
             for machine in self._machines():
                 if self._owns(machine) and machine.name not in {*self._planned, *self._failed}:
                     device.result.failures.append(f"{machine.name}: the host still lists it")
+        self._loose_listing = None
+        for disk in list(self._loose_disks()):
+            if self._is_ours(disk.mark) and not self._is_wanted(disk):
+                with self._only_failing(disk.desktop):
+                    self._dispose(disk)
 
     def prepare(self) -> None:
         if self._device.hardware and (waiting := self._driver.prepare_gpus()):
@@ -124,14 +130,46 @@ class LifeCycle:
         if change and change.description not in self._device.result.changes:
             self._do(change.description, change.make)
         driver.require_gpu(desktop)  # before anything is made
+        kept = self._loose_disk_of(desktop)
         if not machine:
-            return self._clone(desktop)
+            return self._reattach(desktop, kept) if kept else self._clone(desktop)
         machine = self._claim(desktop, machine)
         if machine.off and driver.needs_new_clone(desktop, machine):
             driver.revision(desktop.image)  # fails while the old one is still there
             self._remove(machine)
             return self._clone(desktop)
         self._configure(desktop, machine)
+        return machine
+
+    def _loose_disk_of(self, desktop: Desktop) -> LooseDisk | None:
+        """The disk that the desktop has lost. Others that were made for its name are put away."""
+        disks = [disk for disk in self._loose_disks() if disk.desktop == desktop.name]
+        for disk in disks:
+            if not self._is_ours(disk.mark):
+                raise DeviceError(f"{disk.handle} belongs to the estate {disk.mark.estate}")
+            if not self._is_wanted(disk):
+                self._dispose(disk)
+        return next(filter(self._is_wanted, disks), None)
+
+    def _is_wanted(self, disk: LooseDisk) -> bool:
+        if not disk.mark.persistent:
+            return False
+        if desktop := self._planned.get(disk.desktop):
+            return desktop.persistent
+        return disk.desktop in self._driver.host.elsewhere
+
+    def _dispose(self, disk: LooseDisk) -> None:
+        action = "set aside" if disk.mark.persistent else "delete"
+        self._loose_disks().remove(disk)
+        self._do(f"{disk.desktop}: {action} {disk.handle}", partial(self._driver.dispose, disk))
+
+    def _reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine | None:
+        machine = None
+        if not self._device.check:
+            machine = self._claim(desktop, self._driver.reattach(desktop, disk))
+            if aspects := self._driver.differences(desktop, machine):
+                self._driver.configure(machine, desktop, aspects)
+        self._device.changing(f"{desktop.name}: define it again on its disk")
         return machine
 
     def _clone(self, desktop: Desktop) -> Machine | None:
@@ -152,6 +190,8 @@ class LifeCycle:
             raise DeviceError(f"a VM of this name belongs to the estate {machine.mark.estate}")
         elif desktop.persistent and not machine.mark.persistent:
             mark, action = machine.mark._replace(persistent=True), "keep its disk from now on"
+        elif not machine.disk_is_recorded:
+            mark, action = machine.mark, "record whose its disk is"
         else:
             return machine
         self._do(f"{desktop.name}: {action}", partial(self._driver.mark, machine, mark))
@@ -218,6 +258,11 @@ class LifeCycle:
             self._listing = self._driver.machines()
         return self._listing
 
+    def _loose_disks(self) -> list[LooseDisk]:
+        if self._loose_listing is None:
+            self._loose_listing = self._driver.loose_disks()
+        return self._loose_listing
+
     def _named(self, name: str) -> Machine | None:
         found = [machine for machine in self._machines() if machine.name == name]
         if len(found) > 1:
@@ -225,7 +270,10 @@ class LifeCycle:
         return found[0] if found else None
 
     def _owns(self, machine: Machine) -> bool:
-        return bool(machine.mark and machine.mark.estate == self._device.estate)
+        return bool(machine.mark and self._is_ours(machine.mark))
+
+    def _is_ours(self, mark: Mark) -> bool:
+        return mark.estate == self._device.estate
 
     def _do(self, description: str, action: Callable[[], object]) -> None:
         if not self._device.check:

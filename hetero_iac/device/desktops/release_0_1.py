@@ -1,13 +1,25 @@
-"""The desktops.json that release 0.1 left on a KVM host."""
+"""The desktops.json and the disks that release 0.1 left on a KVM host."""
 
 from __future__ import annotations
 
+import json
 from typing import Any
 from xml.etree import ElementTree
 
 from ..context import Device
 from ..sections import DESKTOPS_FOLDER
-from .description import Desktop, Gpu, GpuShare, Host, Image, SriovSettings, VgpuSettings
+from .description import (
+    DESCRIPTION_FILE,
+    Desktop,
+    Gpu,
+    GpuShare,
+    Host,
+    Image,
+    SriovSettings,
+    VgpuSettings,
+)
+from .drivers.kvm.disk_records import DiskRecords
+from .drivers.kvm.disks import Disks
 
 
 def host_from_index(device: Device, index: dict[str, Any]) -> Host:
@@ -29,6 +41,26 @@ def host_from_index(device: Device, index: dict[str, Any]) -> Host:
         desktops=[_desktop(device, entry) for entry in entries],
         elsewhere=index["elsewhere"],
     )
+
+
+def unrecorded_disks(device: Device) -> dict[str, Desktop]:
+    """By path, the closed disks of that release's desktops. A running VM vouches for its own."""
+    index = json.loads(device.read_if_present(DESCRIPTION_FILE) or "{}")
+    if index.get("estate") not in {device.estate, device.former_estate} - {None}:
+        return {}
+    records = DiskRecords(device)
+    return {
+        entry["disk"]: _desktop(device, entry)
+        for entry in index["desktops"]
+        if not records.read(entry["disk"]) and device.succeeds("qemu-img", "info", entry["disk"])
+    }
+
+
+def record_disks(device: Device) -> None:
+    disks = Disks(device, host_from_index(device, json.loads(device.read(DESCRIPTION_FILE))))
+    for disk, desktop in unrecorded_disks(device).items():
+        persistent = desktop.persistent or not disks.is_blank(disk)
+        disks.records.write(disk, disks.record_for(desktop.name, persistent=persistent))
 
 
 def _gpu(entry: dict[str, Any]) -> Gpu:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import time
 from abc import abstractmethod
@@ -125,7 +126,8 @@ class RemoteDriver(Driver):
 
 
 def removal_suffix() -> str:
-    return time.strftime("removed-%Y%m%dT%H%M%SZ", time.gmtime())
+    """Its random end keeps two removals of one second apart."""
+    return f"{time.strftime('removed-%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(2).hex()}"
 
 
 def mmio_gibibytes(share: GpuShare) -> int:

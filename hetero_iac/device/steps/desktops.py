@@ -118,6 +118,28 @@ class IommuKernel(Step):
         self.apply(device)
 
 
+@dataclass
+class DiskOwners(Step):
+    """The disks that release 0.1 made on a KVM host say whose they are.
+
+    Only that release's desktops.json tells for a disk without a VM, and the desktops' own scope
+    replaces that file, so this runs before.
+    """
+
+    def read(self, device: Device) -> State:
+        from ..desktops.release_0_1 import unrecorded_disks
+
+        return {"what has no record": sorted(unrecorded_disks(device))}
+
+    def wanted(self, device: Device) -> State:
+        return {"what has no record": []}
+
+    def apply(self, device: Device) -> None:
+        from ..desktops.release_0_1 import record_disks
+
+        record_disks(device)
+
+
 def _dry_run(step: Step, device: Device) -> list[str]:
     dry = replace(device, check=True, result=Result())
     step.apply(dry)

@@ -23,6 +23,7 @@ def describe(
     host = description.Host(
         driver, storage and native_path(storage), node.hypervisor.storage.shared
     )
+    host.former_name = node.renamed_from
     gpus, turns = {}, defaultdict(list)
     for name, seat in sorted(plan.seats_on(node.name).items()):
         if pool := name.rpartition("/")[0]:

@@ -134,6 +134,7 @@ function Remove-VM {
     if (Record) { $state.vms = @($state.vms | Where-Object { $_.Id -ne $VM.Id }) }
 }
 
+function Get-VMHardDiskDrive { [CmdletBinding()] param($VM) if ($VM.disk) { @{ Path = $VM.disk } } }
 function Get-VMNetworkAdapter { [CmdletBinding()] param($VM) $VM.adapters | ForEach-Object { $_ + @{ vm = $VM } } }
 function Get-VMNetworkAdapterVlan { [CmdletBinding()] param($VMNetworkAdapter) @{ AccessVlanId = $VMNetworkAdapter.vlan } }
 function Add-VMNetworkAdapter {

@@ -50,6 +50,10 @@ def qemu_img(state, *words):
             return json.dumps(
                 {"format": "qcow2"} | ({"backing-filename": backing} if backing else {})
             )
+        case ("map", "--force-share", "--output=json", path):
+            backing, content = read_image(_opened(state, path))
+            is_blank = backing and read_image(_opened(state, backing))[1] == content
+            return json.dumps([{"start": 0, "length": 65536, "depth": 1 if is_blank else 0}])
         case ("convert", "-O", "qcow2", source, target):
             write_image(local(state, target), read_image(_opened(state, source))[1])
         case ("create", "-f", "qcow2", "-F", "qcow2", "-b", base, target):
@@ -84,7 +88,8 @@ def start(state, name):
     require(record["state"] == "shut off", "Domain is already active")
     for path in disks_of(record["xml"]):
         _require_unlocked(state, path)
-    for path in disks_of(record["xml"]):
+    # A transient disk is only read, under an overlay that takes the writes.
+    for path in [] if "<transient" in record["xml"] else disks_of(record["xml"]):
         state["open"][local(state, path).stat().st_ino] = f"{state['root']} {name}"
     record |= {"state": "running", "live": record["xml"]}
     _status_file(state, name).parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from hetero_iac.device.desktops.drivers.kvm import system
 from hetero_iac.device.desktops.drivers.kvm.disks import clones_folder, disk_path
 from hetero_iac.device.desktops.drivers.kvm.gpu_xml import planned_attachment
 from hetero_iac.device.sections import Section
-from hetero_iac.device.steps.desktops import IommuKernel
+from hetero_iac.device.steps.desktops import DiskOwners, IommuKernel
 from hetero_iac.device.steps.system import Service
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.gpu_shares import Share
@@ -46,6 +46,7 @@ def render(plan: Plan, node: Node, rendered: Rendered) -> None:
         Service(_BOOT_UNIT, start=False),
         Service("libvirtd.service"),
     )
+    rendered.steps.add(Section.SERVICES, "Record whose the disks of release 0.1 are", DiskOwners())
     description.add_desktops(rendered, host)
 
 

@@ -10,7 +10,7 @@ from shlex import quote
 
 from ....errors import DeviceError
 from ...description import Desktop
-from ...driver import Machine, Mark
+from ...driver import LooseDisk, Machine, Mark
 from ...remote_driver import Settings, mmio_gibibytes, removal_suffix
 from . import vmx
 from .host import EsxiHost
@@ -18,6 +18,7 @@ from .host import EsxiHost
 _LISTED = re.compile(r"(?m)^(\d+) +(\S.*?) +\[([^\]]+)\] (.+?\.vmx)\s")
 _FREE = ("memory reservation", "3D memory")
 """Aspects that matter only in the modes that set them."""
+_MARK_SUFFIX = ".hetero-iac.json"
 _SHARED_MEBIBYTES = 2048  # the most that a VM's video card takes
 
 
@@ -44,6 +45,23 @@ class Esxi(EsxiHost):
             settings=vmx.settings(self._read(path)),
         )
 
+    def loose_disks(self) -> list[LooseDisk]:
+        """A disk's handle is its VM's .vmx file, in a folder that is named for the desktop."""
+        registered = {PurePosixPath(handle).parts[-3:-1] for _, handle in self._registered()}
+        loose = []
+        for host_name in filter(None, (self.device.name, self.host.former_name)):
+            marks = f"{quote(f'{self.host.storage}/{host_name}')}/*/*{_MARK_SUFFIX}"
+            script = (
+                f'for f in {marks}; do if [ -e "$f" ]; then echo "$f"; cat "$f"; echo; fi; done'
+            )
+            lines = self.shell(script, f"reading {marks}").splitlines()
+            for file, text in zip(lines[::2], lines[1::2]):
+                entries, folder = json.loads(text), PurePosixPath(file).parent
+                name = entries.pop("vm")
+                if folder.name == name and entries["image"] and (host_name, name) not in registered:
+                    loose.append(LooseDisk(name, f"{folder}/{name}.vmx", Mark(**entries)))
+        return loose
+
     def read_revision(self, image: str) -> str:
         """A disk's descriptor has a content id, which changes when the disk is written to."""
         template = self._read(image)
@@ -64,23 +82,29 @@ class Esxi(EsxiHost):
         for name, handle in self._registered():
             if f"/{self.device.name}/{desktop.name}/" in handle:
                 raise DeviceError(f'the VM "{name}" lives in its folder')
-        aside = f"mv {quote(folder)} {quote(f'{folder}.{removal_suffix()}')}"
-        self.shell(f"if [ -e {quote(folder)} ]; then {aside}; fi", aside)
-        self.run("mkdir", "-p", folder)
+        if self.shell(f"if [ -e {quote(folder)} ]; then echo exists; fi", f"test -e {folder}"):
+            raise DeviceError(f"{folder} is in its way, and nothing says whose it is: move it")
+        # The folder gets its name only once it is whole and marked.
+        draft = str(PurePosixPath(folder).with_name(f".{desktop.name}.draft"))
+        self.run("rm", "-rf", draft)
+        self.run("mkdir", "-p", draft)
         try:
-            for index, (device, source) in enumerate(
-                _disk_files(desktop.image.source, config).items()
-            ):
+            sources = _disk_files(desktop.image.source, config)
+            for index, (device, source) in enumerate(sources.items()):
                 file = config[f"{device}.filename"] = f"{desktop.name}-disk{index}.vmdk"
-                self.run("vmkfstools", "-i", source, "-d", "thin", f"{folder}/{file}")
+                self.run("vmkfstools", "-i", source, "-d", "thin", f"{draft}/{file}")
             config = {**vmx.without_identity(config), "displayname": desktop.name}
-            self._write(path, vmx.dump(self._configured(config, desktop)))
-            self._write_mark(path, desktop.name, mark)
+            self._write(f"{draft}/{desktop.name}.vmx", vmx.dump(self._configured(config, desktop)))
+            self._write_mark(f"{draft}/{desktop.name}.vmx", desktop.name, mark)
         except DeviceError:
-            self.run("rm", "-r", folder)
+            self.run("rm", "-r", draft)
             raise
-        number = self.run("vim-cmd", "solo/registervm", path).strip()
-        return self._machine(desktop.name, f"{number} {path}")
+        self.run("mv", draft, folder)
+        return self.reattach(desktop, LooseDisk(desktop.name, path, mark))
+
+    def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
+        number = self.run("vim-cmd", "solo/registervm", disk.handle).strip()
+        return self._machine(desktop.name, f"{number} {disk.handle}")
 
     def mark(self, machine: Machine, mark: Mark) -> None:
         self._write_mark(_path(machine), machine.name, mark)
@@ -101,7 +125,11 @@ class Esxi(EsxiHost):
             if slot := config.get("ethernet0.pcislotnumber"):
                 entries["ethernet0.pcislotnumber"] = slot
         mode = "persistent" if desktop.persistent else "independent-nonpersistent"
-        return {**entries, **{f"{device}.mode": mode for device in vmx.disks(config)}}
+        for device in vmx.disks(config):
+            # A disk that someone attached later is never reset.
+            if desktop.persistent or _is_cloned_disk(config[f"{device}.filename"], desktop.name):
+                entries[f"{device}.mode"] = mode
+        return entries
 
     def _entries(self, desktop: Desktop) -> vmx.Vmx:
         entries = {
@@ -171,15 +199,22 @@ class Esxi(EsxiHost):
 
     def remove(self, machine: Machine, mark: Mark) -> None:
         path = _path(machine)
-        folder = PurePosixPath(path).parent
         self._command("unregister", machine)
-        self.run("rm", _mark_file(path))
-        if not mark.image or folder.name != machine.name:
-            return  # not a folder that we made
-        if mark.persistent:
-            self.run("mv", folder, f"{folder}.{removal_suffix()}")
-        else:
-            self.run("rm", "-r", folder)
+        if mark.image and PurePosixPath(path).parent.name == machine.name:
+            self.dispose(LooseDisk(machine.name, path, mark))
+        else:  # not a folder that we made
+            self.run("rm", _mark_file(path))
+
+    def dispose(self, disk: LooseDisk) -> None:
+        """A folder into which someone has put another disk is kept, too."""
+        path = PurePosixPath(disk.handle)
+        disks = [name for name in self.run("ls", path.parent).splitlines() if name.endswith("vmdk")]
+        if not disk.mark.persistent and all(_is_cloned_disk(name, disk.desktop) for name in disks):
+            self.run("rm", "-r", path.parent)
+            return
+        aside = f"{path.parent}.{removal_suffix()}"
+        self.run("mv", path.parent, aside)
+        self.run("rm", _mark_file(f"{aside}/{path.name}"))
 
     def _command(self, name: str, machine: Machine) -> None:
         self.run("vim-cmd", f"vmsvc/{name}", machine.handle.split()[0])
@@ -202,7 +237,12 @@ def _path(machine: Machine) -> str:
 
 def _mark_file(path: str) -> str:
     """Not in the .vmx file, which cannot be edited while its VM runs."""
-    return f"{path.rpartition('.')[0]}.hetero-iac.json"
+    return f"{path.rpartition('.')[0]}{_MARK_SUFFIX}"
+
+
+def _is_cloned_disk(file: str, desktop: str) -> bool:
+    """ESXi adds words such as -flat and -000001 for a disk's data and its snapshots."""
+    return bool(re.fullmatch(rf"{re.escape(desktop)}-disk\d+(-\w+)*\.vmdk", file))
 
 
 def _disk_files(path: str, config: vmx.Vmx) -> dict[str, str]:

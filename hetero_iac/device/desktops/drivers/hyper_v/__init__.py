@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 from ....errors import DeviceError
 from ...description import Desktop, Network
-from ...driver import Change, Machine, Mark
+from ...driver import Change, LooseDisk, Machine, Mark
 from ...remote_driver import PciDevice, RemoteDriver, Settings, mmio_gibibytes, removal_suffix
 
 # The script and its arguments come as JSON on standard input: no shell or parser sees spec text,
@@ -95,6 +95,14 @@ class HyperV(RemoteDriver):
     def machines(self) -> list[Machine]:
         return [_machine(vm) for vm in self._call("Get-Machine")]
 
+    def loose_disks(self) -> list[LooseDisk]:
+        names = filter(None, (self.device.name, self.host.former_name))
+        folders = [str(PureWindowsPath(str(self.host.storage), name, "clones")) for name in names]
+        return [
+            LooseDisk(PureWindowsPath(disk["path"]).stem, disk["path"], Mark(**disk["mark"]))
+            for disk in self._call("Get-LooseDisk", Folders=folders)
+        ]
+
     def read_revision(self, image: str) -> str:
         (stamp,) = self._call("Get-Stamp", Path=image)
         return sha256(f"{image.lower()} {stamp}".encode()).hexdigest()[:16]
@@ -118,22 +126,24 @@ class HyperV(RemoteDriver):
         return {"Partitioned": self._gpus[location]["partitionable"] or location}
 
     def clone(self, desktop: Desktop, mark: Mark) -> Machine:
+        disk = self._path("clones", f"{desktop.name}.vhdx")
+        # A clone breaks when its parent changes, so the parent is a copy that never does.
+        base = self._path("bases", f"{mark.image}.vhdx")
+        self._call(
+            "New-Disk", Image=desktop.image.source, Base=base, Disk=disk, Mark=mark._asdict()
+        )
+        return self.reattach(desktop, LooseDisk(desktop.name, disk, mark))
+
+    def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
         (made,) = self._call(
             "New-Machine",
             Name=desktop.name,
             Generation=_GENERATIONS[desktop.firmware],
-            Image=desktop.image.source,
-            # A clone breaks when its parent changes, so the parent is a copy that never does.
-            Base=self._path("bases", f"{mark.image}.vhdx"),
-            Disk=self._disk(desktop.name),
+            Disk=disk.handle,
             Folder=self._path("machines"),
-            Mark=mark._asdict(),
-            Suffix=removal_suffix(),
+            Mark=disk.mark._asdict(),
         )
         return _machine(made)
-
-    def _disk(self, name: str) -> str:
-        return self._path("clones", f"{name}.vhdx")
 
     def _path(self, *parts: str) -> str:
         return str(PureWindowsPath(str(self.host.storage), self.device.name, *parts))
@@ -168,9 +178,13 @@ class HyperV(RemoteDriver):
         self._call(
             "Remove-Machine",
             Id=machine.handle,
-            Disk=self._disk(machine.name) if mark.image else "",
+            Cloned=bool(mark.image),
             Suffix=removal_suffix() if mark.persistent else "",
         )
+
+    def dispose(self, disk: LooseDisk) -> None:
+        suffix = removal_suffix() if disk.mark.persistent else ""
+        self._call("Remove-Disk", Disk=disk.handle, Suffix=suffix)
 
 
 DRIVER = HyperV
@@ -189,7 +203,8 @@ def _machine(vm: dict[str, Any]) -> Machine:
     # A copy of a desktop inherits its notes, which then name another VM.
     if marked and (entries := json.loads(marked[1])).pop("vm") == vm["id"]:
         mark = Mark(**entries)
-    return Machine(vm["name"], vm["id"], vm["state"] == "Off", mark, settings)
+    recorded = not mark or not mark.image or vm["recorded"]
+    return Machine(vm["name"], vm["id"], vm["state"] == "Off", mark, settings, recorded)
 
 
 def _mac(network: Network) -> str:

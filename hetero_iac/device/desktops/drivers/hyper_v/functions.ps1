@@ -80,7 +80,36 @@ function Get-Stamp([string] $Path) {
     "$($file.Length) $($file.LastWriteTimeUtc.Ticks)"
 }
 
+# With checkpoints, a VM has NAME_GUID.avhdx in place of NAME.vhdx.
+function Get-DiskOf($Machine) {
+    Get-VMHardDiskDrive -VM $Machine | ForEach-Object { $_.Path -replace '_[-0-9A-F]{36}\.avhdx$', '.vhdx' }
+}
+
+function Get-ClonedDisk($Machine) {
+    Get-DiskOf $Machine | Where-Object { $_ -like "*\clones\$($Machine.Name).vhdx" }
+}
+
+function Get-AttachedDisk { Get-VM | ForEach-Object { Get-DiskOf $_ } }
+
+function Set-Record([string] $Disk, $Mark) {
+    Set-Content -LiteralPath "$Disk.part" -Value (ConvertTo-Json $Mark -Compress)
+    Move-Item -LiteralPath "$Disk.part" -Destination "$Disk.owner.json" -Force
+}
+
+function Get-LooseDisk($Folders) {
+    $attached = @(Get-AttachedDisk)
+    foreach ($folder in $Folders | Where-Object { Test-Path -LiteralPath $_ }) {
+        foreach ($record in Get-ChildItem -LiteralPath $folder -Filter '*.vhdx.owner.json') {
+            $disk = "$folder\" + ($record.Name -replace '\.owner\.json$')
+            if ($attached -notcontains $disk -and (Test-Path -LiteralPath $disk)) {
+                @{ path = $disk; mark = Get-Content -Raw -LiteralPath $record.FullName | ConvertFrom-Json }
+            }
+        }
+    }
+}
+
 function Format-Machine($Machine) {
+    $disk = Get-ClonedDisk $Machine
     $adapters = foreach ($adapter in Get-VMNetworkAdapter -VM $Machine) {
         $vlan = (Get-VMNetworkAdapterVlan -VMNetworkAdapter $adapter).AccessVlanId
         @{ switch = $adapter.SwitchName; mac = $adapter.MacAddress; vlan = [int] $vlan }
@@ -91,23 +120,25 @@ function Format-Machine($Machine) {
         processors = $Machine.ProcessorCount
         memory = $Machine.MemoryStartup; dynamic = $Machine.DynamicMemoryEnabled
         adapters = @($adapters | Where-Object { $_ }); gpus = @(Get-GpuOf $Machine)
+        recorded = -not $disk -or (Test-Path -LiteralPath "$disk.owner.json")
     }
 }
 
 function Get-Machine { Get-VM | ForEach-Object { Format-Machine $_ } }
 
-function Move-Aside([string] $Disk, [string] $Suffix) {
-    Move-Item -LiteralPath $Disk -Destination ($Disk -replace 'vhdx$', "$Suffix.vhdx")
-}
-
-function New-Machine($Name, $Generation, $Image, $Base, $Disk, $Folder, $Mark, $Suffix) {
-    $null = New-Item -ItemType Directory -Force -Path (Split-Path $Base), (Split-Path $Disk), $Folder
+function New-Disk($Image, $Base, $Disk, $Mark) {
+    if (Test-Path -LiteralPath $Disk) { throw "$Disk is in its way, and is not its own: move it" }
+    $null = New-Item -ItemType Directory -Force -Path (Split-Path $Base), (Split-Path $Disk)
     if (-not (Test-Path -LiteralPath $Base)) {
         Copy-Item -LiteralPath $Image -Destination "$Base.part" -Force
         Move-Item -LiteralPath "$Base.part" -Destination $Base
     }
-    if (Test-Path -LiteralPath $Disk) { Move-Aside $Disk $Suffix }
+    Set-Record $Disk $Mark
     $null = New-VHD -Path $Disk -ParentPath $Base -Differencing
+}
+
+function New-Machine($Name, $Generation, $Disk, $Folder, $Mark) {
+    $null = New-Item -ItemType Directory -Force -Path $Folder
     $machine = New-VM -Name $Name -Generation $Generation -VHDPath $Disk -Path $Folder
     Set-Mark $machine.Id $Mark
     Set-VM -VM $machine -AutomaticCheckpointsEnabled $false
@@ -116,6 +147,7 @@ function New-Machine($Name, $Generation, $Image, $Base, $Disk, $Folder, $Mark, $
 
 function Set-Mark([guid] $Id, $Mark) {
     $machine = Get-VM -Id $Id
+    if ($Mark.image -and ($disk = Get-ClonedDisk $machine)) { Set-Record $disk $Mark }
     $Mark | Add-Member -NotePropertyName vm -NotePropertyValue "$Id"
     $lines = @($machine.Notes -split '\r?\n' | Where-Object { $_ -and $_ -notlike 'hetero-iac: *' })
     $lines += 'hetero-iac: ' + (ConvertTo-Json $Mark -Compress)
@@ -153,10 +185,21 @@ function Stop-Machine([guid] $Id, [bool] $TurnOff) {
     else { Stop-VM -VM $machine -Force -TurnOff:$TurnOff }
 }
 
-function Remove-Machine([guid] $Id, [string] $Disk, [string] $Suffix) {
-    Remove-VM -VM (Get-VM -Id $Id) -Force
-    if (-not $Disk -or -not (Test-Path -LiteralPath $Disk)) { return }
-    if ($Suffix) { Move-Aside $Disk $Suffix } else { Remove-Item -LiteralPath $Disk }
+function Remove-Machine([guid] $Id, [bool] $Cloned, [string] $Suffix) {
+    $machine = Get-VM -Id $Id
+    $disk = Get-ClonedDisk $machine
+    Remove-VM -VM $machine -Force
+    if ($Cloned -and $disk) { Remove-Disk $disk $Suffix }
+}
+
+# With a suffix the disk is set aside. Without, it is deleted unless its record says persistent.
+function Remove-Disk([string] $Disk, [string] $Suffix) {
+    if (-not (Test-Path -LiteralPath $Disk) -or @(Get-AttachedDisk) -contains $Disk) { return }
+    $record = Get-Item -LiteralPath "$Disk.owner.json" -ErrorAction Ignore
+    if ($Suffix) { Move-Item -LiteralPath $Disk -Destination ($Disk -replace 'vhdx$', "$Suffix.vhdx") }
+    elseif ($record -and ($record | Get-Content -Raw | ConvertFrom-Json).persistent) { return }
+    else { Remove-Item -LiteralPath $Disk }
+    if ($record) { $record | Remove-Item }
 }
 
 try {

@@ -6,14 +6,15 @@ import fcntl
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Iterator
+from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ....commands import wait_until
 from ....context import Device
 from ....errors import DeviceError
 from ...description import Desktop, Host, Image, Network
-from ...driver import Driver, Machine, Mark
-from . import domains, system
+from ...driver import Driver, LooseDisk, Machine, Mark
+from . import domains, pci, system
 from .disks import Disks
 from .domains import DomainMark, Libvirt, mark_of
 from .gpu_xml import Attachment, attach_gpu
@@ -33,11 +34,15 @@ class Kvm(Driver):
     def __init__(self, device: Device, host: Host) -> None:
         super().__init__(device, host)
         self._emulated = device.path(_EMULATED).exists()
-        self._libvirt, self._disks = Libvirt(device, emulated=self._emulated), Disks(device, host)
+        self._libvirt = Libvirt(device, emulated=self._emulated)
+
+    @cached_property
+    def _disks(self) -> Disks:
+        """Its records are read late, when the lock is held."""
+        return Disks(self.device, self.host)
 
     @cached_property
     def _gpus(self) -> Gpus:
-        """Its records are read late, when the lock is held."""
         return Gpus(self.device, self.host)
 
     @property
@@ -71,16 +76,49 @@ class Kvm(Driver):
             raise DeviceError(f'the host has no bridge "{network.bridge}"')
 
     def machines(self) -> list[Machine]:
+        self._libvirt.forget_definitions()
         names = self._libvirt.names
         on, at_boot = names(), names("--all", "--autostart")
-        return [self._machine(name, name in on, name in at_boot) for name in sorted(names("--all"))]
+        defined = self._libvirt.definitions()
+        return [self._machine(name, name in on, name in at_boot) for name in sorted(defined)]
 
     def _machine(self, name: str, on: bool, autostart: bool) -> Machine:
-        domain = self._libvirt.definition(name)
-        ours, mark = mark_of(domain), None
+        domain = self._libvirt.definitions()[name]
+        ours, mark, recorded = mark_of(domain), None, True
         if ours:
             mark = Mark(ours.estate, ours.persistent or not ours.disk, image=ours.disk)
-        return Machine(name, name, not on, mark, {"domain": domain, "autostart": autostart})
+        if ours and ours.disk and self._disks.exists(ours.disk):
+            wanted = self._disks.record_for(name, persistent=ours.persistent)
+            records = (wanted, wanted._replace(persistent=True))
+            recorded = any(self._disks.records.has(ours.disk, record) for record in records)
+        settings = {"domain": domain, "autostart": autostart}
+        return Machine(name, name, not on, mark, settings, recorded)
+
+    def loose_disks(self) -> list[LooseDisk]:
+        in_use = self._files_in_use()
+        return [
+            LooseDisk(record.desktop, disk, Mark(record.estate, record.persistent, image=disk))
+            for disk, record in self._disks.held()
+            if disk not in in_use and self._disks.exists(disk)
+        ]
+
+    def _files_in_use(self) -> dict[str, str]:
+        """By path, a VM of this host that has the file, whether it runs or not."""
+        users = {}
+        for name, domain in self._libvirt.definitions().items():
+            mark = mark_of(domain)
+            users.update(
+                dict.fromkeys([*domains.files_of(domain), mark.disk if mark else ""], name)
+            )
+        for status in self.device.path(pci.RUNNING_DOMAINS).glob("*.xml"):
+            running = ElementTree.parse(status).getroot()
+            users.update(dict.fromkeys(domains.files_of(running), status.stem))
+        return users
+
+    def _require_unused_by_others(self, disk: str, name: str) -> None:
+        for other, domain in self._libvirt.definitions().items():
+            if other != name and disk in domains.files_of(domain):
+                raise DeviceError(f'the VM "{other}" has its disk {disk}')
 
     def still_on(self, handles: set[str]) -> set[str]:
         return handles & self._libvirt.names()
@@ -90,7 +128,7 @@ class Kvm(Driver):
 
     def differences(self, desktop: Desktop, machine: Machine) -> list[str]:
         present = machine.settings["domain"]
-        mark = mark_of(present) or DomainMark("")
+        mark = mark_of(present) or DomainMark("", desktop.name)
         seat = _own_seat(desktop)
         planned = self._libvirt.planned(desktop.name, self._attachment(seat))
         differs = {
@@ -108,34 +146,48 @@ class Kvm(Driver):
         return bool(mark and mark.image and mark.persistent and not desktop.persistent)
 
     def clone(self, desktop: Desktop, mark: Mark) -> Machine:
-        self._provide_disk(desktop, existed=False)
+        self._provide_disk(desktop, had_one=False)
         self._define(desktop, None, _own_seat(desktop))
         return self._machine(desktop.name, on=False, autostart=False)
 
+    def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
+        self._provide_disk(desktop, had_one=True)
+        return self.clone(desktop, disk.mark)
+
     def mark(self, machine: Machine, mark: Mark) -> None:
-        """A desktop that turns persistent is marked so by `configure`, along with its new disk."""
+        """A desktop that turns persistent is marked so by `configure`, along with its disk."""
         domain = self._libvirt.definition(machine.name)
-        present = mark_of(domain) or DomainMark(mark.estate)
-        self._libvirt.define(domain, present._replace(estate=mark.estate))
+        present = mark_of(domain)
+        if present and present.disk:
+            record = self._disks.record_for(machine.name, persistent=present.persistent)
+            self._disks.vouch_for(present.disk, record, in_use_here=not machine.off)
+        if not present or present.estate != mark.estate:
+            marked = present or DomainMark(mark.estate, machine.name)
+            self._libvirt.define(domain, marked._replace(estate=mark.estate))
 
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None:
         virsh, name = self._libvirt.virsh, machine.name
         present = self._libvirt.definition(name)
         if "disk" in aspects:
             mark = mark_of(present)
-            self._provide_disk(desktop, existed=bool(mark and mark.persistent))
+            self._provide_disk(desktop, had_one=bool(mark and mark.persistent))
         if "UUID" in aspects:
-            virsh("undefine", "--keep-nvram", "--domain", name)
+            self._libvirt.undefine(name, "--keep-nvram")
         if "UUID" in aspects or "definition" in aspects:
             self._define(desktop, present, _own_seat(desktop))
         if "UUID" in aspects or "autostart" in aspects:
             virsh("autostart", *(["--disable"] if desktop.takes_turns_in else []), "--domain", name)
 
-    def _provide_disk(self, desktop: Desktop, *, existed: bool) -> None:
-        disk = self._disks.path(desktop)
-        if (existed or desktop.moved) and not self.device.path(disk).exists():
-            raise DeviceError(f"its disk is not at {disk}: put it there, while it is stopped")
-        self._disks.provide(desktop)
+    def _provide_disk(self, desktop: Desktop, *, had_one: bool) -> None:
+        if desktop.persistent:
+            self._require_unused_by_others(self._disks.path(desktop), desktop.name)
+        self._disks.provide(desktop, had_one=had_one)
+
+    def _require_own_disks(self, name: str, domain: Element) -> None:
+        for file in domains.files_of(domain):
+            record = self._disks.records.read(file)
+            if record and record.persistent and record.desktop != name:
+                raise DeviceError(f"it has {file}, which is the disk of {record.desktop}")
 
     def _define(self, desktop: Desktop, present: Element | None, seat: str) -> None:
         gpu = self._attachment(seat)
@@ -152,14 +204,15 @@ class Kvm(Driver):
     ) -> DomainMark:
         disk = "" if before and not before.disk else self._disks.path(desktop)
         digest = domains.digest_of(planned)
-        return DomainMark(self.device.estate, desktop.persistent, disk, digest, seat)
+        return DomainMark(self.device.estate, desktop.name, desktop.persistent, disk, digest, seat)
 
     def _attachment(self, seat: str) -> Attachment | None:
         return None if self._emulated else self._gpus.attachment(seat)
 
     def start(self, machine: Machine) -> None:
-        mark = mark_of(self._libvirt.definition(machine.name))
-        if mark and mark.disk:
+        domain = self._libvirt.definition(machine.name)
+        self._require_own_disks(machine.name, domain)
+        if (mark := mark_of(domain)) and mark.disk:
             disk = self.device.path(mark.disk)
             if mark.persistent and disk.exists():
                 # After a move, QEMU's lock is the old host's until the desktop has shut down there.
@@ -188,13 +241,18 @@ class Kvm(Driver):
         self._libvirt.virsh("destroy", "--domain", machine.name)
 
     def remove(self, machine: Machine, mark: Mark) -> None:
-        disk = mark.image
-        if disk and not mark.persistent:
-            self.device.path(disk).unlink(missing_ok=True)
-        elif disk and machine.name not in self.host.elsewhere:
-            self._disks.set_aside(disk)
-        firmware = "--nvram" if disk else "--keep-nvram"
-        self._libvirt.virsh("undefine", "--managed-save", firmware, "--domain", machine.name)
+        disks, disk, name = self._disks, mark.image, machine.name
+        if disk and not disks.records.read(disk):
+            record = disks.record_for(name, persistent=mark.persistent)
+            disks.vouch_for(disk, record, in_use_here=name in self.host.elsewhere)
+        self._libvirt.undefine(name, "--managed-save", "--nvram" if disk else "--keep-nvram")
+        for loose in self.loose_disks():
+            leaves_with_it = loose.mark.persistent and name in self.host.elsewhere
+            if loose.handle == disk and loose.mark.estate == mark.estate and not leaves_with_it:
+                self.dispose(loose)
+
+    def dispose(self, disk: LooseDisk) -> None:
+        self._disks.dispose(disk.handle)
 
 
 DRIVER = Kvm

@@ -1,12 +1,21 @@
-"""Desktops' disks, each a qcow2 clone of a base."""
+"""Desktops' disks, each a qcow2 clone of a base.
+
+No file is moved or replaced unless it is proven to be ours and closed, and none is deleted unless
+it is also proven to be disposable.
+"""
 
 from __future__ import annotations
 
 import time
+from itertools import count
 from pathlib import Path
+from typing import Iterator
 
+from ....approvals import Action
 from ....context import Device
+from ....errors import DeviceError
 from ...description import Desktop, Host
+from .disk_records import SUFFIX, DiskRecord, DiskRecords
 from .images import Bases, create_image
 
 
@@ -23,29 +32,141 @@ def disk_path(host: Host, host_name: str, desktop: Desktop) -> str:
 class Disks:
     def __init__(self, device: Device, host: Host) -> None:
         self._device, self._host = device, host
-        self.bases = Bases(device, str(host.storage))
+        self.bases, self.records = Bases(device, str(host.storage)), DiskRecords(device)
 
     def path(self, desktop: Desktop) -> str:
         return disk_path(self._host, self._device.name, desktop)
 
+    def exists(self, disk: str) -> bool:
+        return self._device.path(disk).exists()
+
+    def record_for(self, name: str, *, persistent: bool) -> DiskRecord:
+        return DiskRecord(self._device.estate, name, persistent, self._device.name)
+
+    def is_held_here(self, record: DiskRecord) -> bool:
+        return record.host in (self._device.name, self._host.former_name)
+
+    def is_ours(self, record: DiskRecord) -> bool:
+        return record.estate == self._device.estate
+
+    def held(self) -> Iterator[tuple[str, DiskRecord]]:
+        """The disks that this host has, of any estate."""
+        for disk in sorted(self.records.listed):
+            record = self.records.read(disk)
+            if record and self.is_held_here(record):
+                yield disk, record
+            elif self._device.path(disk).parent.is_dir():  # or the storage is not mounted
+                self.records.forget(disk)
+
     def is_current(self, desktop: Desktop) -> bool:
         """A persistent desktop keeps its disk, and another takes a new image at its next start."""
         disk = self.path(desktop)
-        if not self._device.path(disk).exists():
+        record = self.record_for(desktop.name, persistent=desktop.persistent)
+        if not self.exists(disk) or not self.records.has(disk, record):
             return False
-        if desktop.persistent:
-            return True
-        info = self._device.run_json("qemu-img", "info", "--force-share", "--output=json", disk)
-        return bool(info.get("backing-filename") == self.bases.path(desktop.image))
+        return desktop.persistent or self._backing_file(disk) == self.bases.path(desktop.image)
 
-    def provide(self, desktop: Desktop) -> None:
-        if not self.is_current(desktop):
-            on_base = ("-f", "qcow2", "-F", "qcow2", "-b", self.bases.provide(desktop.image))
-            create_image(self._device, self.path(desktop), 0o600, "create", *on_base)
+    def vouch_for(self, disk: str, record: DiskRecord, *, in_use_here: bool) -> None:
+        """Record the disk that the mark of one of our VMs names."""
+        if present := self.records.read(disk):
+            self._require_our_estate(disk, present)
+            record = record._replace(persistent=record.persistent or present.persistent)
+        if not self.exists(disk):
+            return
+        if not in_use_here:
+            self.require_closed(disk)
+        self.records.write(disk, record)
+
+    def require_usable(self, desktop: Desktop, *, had_one: bool) -> bool:
+        """Fail unless the desktop can have its disk. The result is True if that exists already."""
+        disk = self.path(desktop)
+        if self.exists(disk) and self._is_its_own(disk, desktop):
+            return True
+        unmounted = disk in self.records.listed and not self._device.path(disk).parent.is_dir()
+        if desktop.persistent and (had_one or desktop.moved or unmounted):
+            raise DeviceError(f"its disk is not at {disk}: put it there, while it is stopped")
+        return False
+
+    def provide(self, desktop: Desktop, *, had_one: bool) -> None:
+        disk = self.path(desktop)
+        record = self.record_for(desktop.name, persistent=desktop.persistent)
+        if self.require_usable(desktop, had_one=had_one):
+            self.require_closed(disk)
+            self.records.write(disk, record)
+            return
+        base = self.bases.provide(desktop.image)
+        if self.exists(disk):
+            present = self.records.read(disk)
+            if present.persistent if present else not self.is_blank(disk):
+                self.set_aside(disk)
+            self.require_closed(disk)
+        self.records.write(disk, record)  # first, so that the file is never without one
+        create_image(self._device, disk, 0o600, "create", "-f", "qcow2", "-F", "qcow2", "-b", base)
+
+    def _is_its_own(self, disk: str, desktop: Desktop) -> bool:
+        """False means that the file is ours to replace or set aside. Any doubt is an error."""
+        record, on_shared_path = self.records.read(disk), self._host.shared_storage
+        if record:
+            self._require_our_estate(disk, record)
+        if not desktop.persistent:
+            if not record and not self.is_blank(disk):
+                self._require_take_over(f"{disk} holds data, and nothing says whose")
+            return False
+        if desktop.moved or (record and self.is_held_here(record)):
+            return True
+        if record:
+            self._require_take_over(f"{disk} is that of a desktop of this name on {record.host}")
+        elif on_shared_path or not self.is_blank(disk):
+            self._require_take_over(f"{disk} is there already, and nothing says whose it is")
+        return True
+
+    def _require_our_estate(self, disk: str, record: DiskRecord) -> None:
+        if not self.is_ours(record):
+            raise DeviceError(
+                f"{disk} belongs to the estate {record.estate}: "
+                "give each estate a `storage.path` of its own"
+            )
+
+    def _require_take_over(self, doubt: str) -> None:
+        advice = "move it away if it is not this desktop's"
+        approval = Action.TAKE_OVER.of(self._device.name)
+        self._device.approvals.require(f"{doubt}: {advice}, or else hand it over", approval)
+
+    def require_closed(self, disk: str) -> None:
+        """QEMU locks an image that it writes to, also against other hosts."""
+        done = self._device.attempt("qemu-img", "info", disk)
+        if done.status and self.exists(disk):
+            raise DeviceError(f"{disk} is in use or damaged: {' '.join(done.errors.split())}")
+
+    def is_blank(self, disk: str) -> bool:
+        """Whether the file is a clone to which nothing has been written."""
+        extents = self._device.run_json("qemu-img", "map", "--force-share", "--output=json", disk)
+        return all(extent["depth"] > 0 for extent in extents)
+
+    def _backing_file(self, disk: str) -> str | None:
+        info = self._device.run_json("qemu-img", "info", "--force-share", "--output=json", disk)
+        return str(info["backing-filename"]) if "backing-filename" in info else None
+
+    def dispose(self, disk: str) -> None:
+        """Set a persistent disk aside, and delete another."""
+        record = self.records.read(disk)
+        if record and record.persistent and self.exists(disk):
+            self.set_aside(disk)
+        elif record:
+            self.require_closed(disk)
+            self._device.path(disk).unlink(missing_ok=True)
+        self._device.path(disk + SUFFIX).unlink(missing_ok=True)
+        self.records.forget(disk)
 
     def set_aside(self, disk: str) -> None:
-        """Keep a user's data where no later desktop of that name will find it."""
-        if (file := self._device.path(disk)).exists():
-            folder = file.parent.parent / "removed"
-            folder.mkdir(exist_ok=True)
-            file.rename(folder / f"{Path(disk).stem}-{time.strftime('%Y%m%dT%H%M%S')}.qcow2")
+        """Keep a user's data, with its record, where no later desktop of that name finds it."""
+        self.require_closed(disk)
+        clones = next(folder for folder in Path(disk).parents if folder.name == "clones")
+        folder = self._device.path(clones.with_name("removed"))
+        folder.mkdir(exist_ok=True)
+        stem = f"{Path(disk).stem}-{time.strftime('%Y%m%dT%H%M%S')}"
+        names = (f"{stem}{f'-{number}' if number else ''}.qcow2" for number in count())
+        name = next(name for name in names if not (folder / name).exists())
+        if (record := self._device.read_if_present(disk + SUFFIX)) is not None:
+            (folder / f"{name}{SUFFIX}").write_text(record, encoding="utf-8")
+        self._device.path(disk).rename(folder / name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -22,6 +23,8 @@ class DomainMark(NamedTuple):
     """The attributes of our element in a domain's metadata."""
 
     estate: str
+    vm: str
+    """The domain's name. A copy of a desktop inherits its mark, which then names another VM."""
     persistent: bool = True
     disk: str = ""
     """The disk that we made for it. It is empty for an adopted VM."""
@@ -34,6 +37,7 @@ class Libvirt:
     def __init__(self, device: Device, *, emulated: bool) -> None:
         self._device, self._emulated = device, emulated
         self._is_open_vswitch: dict[str, bool] = {}
+        self._definitions: dict[str, Element] | None = None
 
     def virsh(self, *arguments: object, stdin: str = "") -> str:
         connect = ("--connect", "qemu:///system")
@@ -47,6 +51,19 @@ class Libvirt:
         options = ["--security-info"] if live else ["--security-info", "--inactive"]
         return ElementTree.fromstring(self.virsh("dumpxml", *options, "--domain", name))
 
+    def definitions(self) -> dict[str, Element]:
+        """Every domain by its name. They are read once, and then kept up with our own changes."""
+        if self._definitions is None:
+            self._definitions = {name: self.definition(name) for name in self.names("--all")}
+        return self._definitions
+
+    def forget_definitions(self) -> None:
+        self._definitions = None
+
+    def undefine(self, name: str, *options: str) -> None:
+        self.virsh("undefine", *options, "--domain", name)
+        self.definitions().pop(name, None)
+
     def define(self, domain: Element, mark: DomainMark) -> None:
         """A running domain takes a new definition at its next start."""
         metadata = domain.find("metadata")
@@ -56,6 +73,7 @@ class Libvirt:
         SubElement(metadata, _MARK, {key: str(value) for key, value in mark._asdict().items()})
         text = ElementTree.tostring(domain).decode("ascii")
         self.virsh("define", "--validate", "/dev/stdin", stdin=text)
+        self.definitions()[mark.vm] = self.definition(mark.vm)
 
     def planned(self, name: str, gpu: Attachment | None) -> Element:
         """The build's domain, with what only the host knows."""
@@ -83,7 +101,15 @@ def mark_of(domain: Element) -> DomainMark | None:
     if (element := domain.find(f"metadata/{_MARK}")) is None:
         return None
     text = {key: element.get(key, "") for key in ("estate", "disk", "digest", "seat")}
-    return DomainMark(persistent=element.get("persistent") == "True", **text)
+    name = domain.findtext("name", "")
+    vm = element.get("vm") or Path(text["disk"]).stem or name  # release 0.1 did not write it
+    persistent = element.get("persistent") == "True"
+    return DomainMark(vm=vm, persistent=persistent, **text) if vm == name else None
+
+
+def files_of(domain: Element) -> set[str]:
+    """The images that the domain's drives use, with the backing files that libvirt knows of."""
+    return {source.get("file", "") for source in domain.iterfind(".//disk//source")} - {""}
 
 
 def digest_of(domain: Element) -> str:

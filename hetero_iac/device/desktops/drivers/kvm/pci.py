@@ -12,7 +12,7 @@ from .gpu_xml import devices_of
 
 DEVICES = "/sys/bus/pci/devices"
 MDEVS = "/sys/bus/mdev/devices"
-_RUNNING_DOMAINS = "/run/libvirt/qemu"
+RUNNING_DOMAINS = "/run/libvirt/qemu"
 
 
 def find(device: Device, gpu: Gpu) -> Path:
@@ -62,7 +62,7 @@ def users(device: Device) -> dict[str, str]:
     """The running VM, ours or not, on each device. libvirt's files tell that even at boot."""
     return {
         used: status.stem
-        for status in device.path(_RUNNING_DOMAINS).glob("*.xml")
+        for status in device.path(RUNNING_DOMAINS).glob("*.xml")
         for used in devices_of(ElementTree.parse(status).getroot())
     }
 

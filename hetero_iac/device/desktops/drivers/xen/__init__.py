@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from ....errors import DeviceError
 from ...description import Desktop
-from ...driver import Machine, Mark
+from ...driver import LooseDisk, Machine, Mark
 from ...remote_driver import Settings, removal_suffix
 from .host import Record, XenHost
 
@@ -36,10 +36,7 @@ class Xen(XenHost):
             marked = other.get("hetero-vm") == uuid
             if (other["hetero-host"] if marked else runs_on) != self.uuid:
                 continue
-            mark = None
-            if marked:
-                persistent = other["hetero-persistent"] == "true"
-                mark = Mark(other["hetero-estate"], persistent, other.get("hetero-image", ""))
+            mark = _mark_in(other) if marked else None
             settings = {
                 "vCPUs": int(vm["VCPUs-at-startup"]),
                 "memory": int(vm["memory-static-max"]) >> 20,
@@ -48,8 +45,21 @@ class Xen(XenHost):
                 "GPU": vgpus[uuid],
                 "persistence": resetting.isdisjoint(disk for (disk,) in disks[uuid]),
             }
-            machines.append(Machine(vm["name-label"], uuid, off, mark, settings))
+            recorded = not mark or not mark.image or "hetero-desktop" in other
+            machines.append(Machine(vm["name-label"], uuid, off, mark, settings, recorded))
         return machines
+
+    def loose_disks(self) -> list[LooseDisk]:
+        """A disk that has been renamed, as one that is set aside is, is no desktop's any more."""
+        attached = {vbd["vdi-uuid"] for vbd in self.records("vbd", "vdi-uuid")}
+        here, loose = {"other-config:hetero-host": self.uuid}, []
+        for vdi in self.records("vdi", "uuid,name-label,other-config", here):
+            uuid, name, other = vdi["uuid"], vdi["name-label"], _map(vdi["other-config"])
+            # A copy or a snapshot of a disk inherits its labels, which then name another disk.
+            is_labelled = (other.get("hetero-vdi"), other.get("hetero-desktop")) == (uuid, name)
+            if is_labelled and uuid not in attached:
+                loose.append(LooseDisk(name, uuid, _mark_in(other)))
+        return loose
 
     def _by_vm(self, kind: str, fields: str, where: Record) -> dict[str, list[tuple[str, ...]]]:
         found = defaultdict(list)
@@ -77,22 +87,31 @@ class Xen(XenHost):
         if self.host.storage:
             arguments["sr-uuid"] = self.only("sr", self.host.storage)["uuid"]
         uuid = self.xe("vm-install", arguments)
-        self._mark(uuid, mark)
         for disk in self._disks(uuid):
             self.xe("vdi-param-set", {"uuid": disk, "name-label": desktop.name, _CLONED_FOR: uuid})
+        self._mark(uuid, desktop.name, mark)
         found = self._machines({"uuid": uuid}, {"vm-uuid": uuid})
         if not found:
             raise DeviceError("the host does not list its clone")
         return found[0]
 
-    def mark(self, machine: Machine, mark: Mark) -> None:
-        self._mark(machine.handle, mark)
+    def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
+        raise DeviceError(
+            f"its disk {disk.handle} has lost its VM: attach it to a new VM of the desktop's name, "
+            "which is then adopted, or rename the disk for the desktop to get a new one"
+        )
 
-    def _mark(self, uuid: str, mark: Mark) -> None:
+    def mark(self, machine: Machine, mark: Mark) -> None:
+        self._mark(machine.handle, machine.name, mark)
+
+    def _mark(self, uuid: str, name: str, mark: Mark) -> None:
         entries = {**mark._asdict(), "persistent": str(mark.persistent).lower()}
-        entries.update(host=self.uuid, vm=uuid)
+        entries.update(host=self.uuid, desktop=name)
         other = {f"other-config:hetero-{key}": value for key, value in entries.items()}
-        self.xe("vm-param-set", {"uuid": uuid, "affinity": self.uuid, **other})
+        for disk in self._cloned_disks(uuid):
+            self.xe("vdi-param-set", {"uuid": disk, **other, "other-config:hetero-vdi": disk})
+        vm = {"uuid": uuid, "affinity": self.uuid}
+        self.xe("vm-param-set", {**vm, **other, "other-config:hetero-vm": uuid})
 
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None:
         vm, owned = {"uuid": machine.handle}, {"vm-uuid": machine.handle}
@@ -125,7 +144,7 @@ class Xen(XenHost):
         if "persistence" in aspects:
             on_boot = "persist" if desktop.persistent else "reset"
             # A disk that someone attached later is never reset.
-            cloned = self._cloned_disks(machine)
+            cloned = self._cloned_disks(machine.handle)
             for disk in self._disks(machine.handle) if desktop.persistent else cloned:
                 self.xe("vdi-param-set", {"uuid": disk, "on-boot": on_boot})
 
@@ -140,7 +159,7 @@ class Xen(XenHost):
 
     def remove(self, machine: Machine, mark: Mark) -> None:
         """Not by vm-uninstall, which would take every attached disk with it."""
-        doomed = [] if mark.persistent else self._cloned_disks(machine)
+        doomed = [] if mark.persistent else self._cloned_disks(machine.handle)
         for disk in self._disks(machine.handle) if mark.persistent else ():
             name = f"{machine.name}.{removal_suffix()}"
             self.xe("vdi-param-set", {"uuid": disk, "name-label": name})
@@ -148,14 +167,21 @@ class Xen(XenHost):
         for disk in doomed:
             self.xe("vdi-destroy", {"uuid": disk})
 
+    def dispose(self, disk: LooseDisk) -> None:
+        if disk.mark.persistent:
+            name = f"{disk.desktop}.{removal_suffix()}"
+            self.xe("vdi-param-set", {"uuid": disk.handle, "name-label": name})
+        else:
+            self.xe("vdi-destroy", {"uuid": disk.handle})
+
     def _disks(self, vm: str) -> list[str]:
         found = self.records("vbd", "vdi-uuid", {"vm-uuid": vm, "type": "Disk"})
         return [record["vdi-uuid"] for record in found]
 
-    def _cloned_disks(self, machine: Machine) -> list[str]:
+    def _cloned_disks(self, vm: str) -> list[str]:
         """Those still attached: a copy of one carries the same label."""
-        labelled = self.records("vdi", "uuid", {_CLONED_FOR: machine.handle})
-        return sorted({record["uuid"] for record in labelled} & set(self._disks(machine.handle)))
+        labelled = self.records("vdi", "uuid", {_CLONED_FOR: vm})
+        return sorted({record["uuid"] for record in labelled} & set(self._disks(vm)))
 
     def _destroy_all(self, kind: str, where: Record) -> None:
         for record in self.records(kind, "uuid", where):
@@ -163,6 +189,11 @@ class Xen(XenHost):
 
 
 DRIVER = Xen
+
+
+def _mark_in(other_config: Record) -> Mark:
+    persistent = other_config["hetero-persistent"] == "true"
+    return Mark(other_config["hetero-estate"], persistent, other_config.get("hetero-image", ""))
 
 
 def _map(text: str) -> Record:
