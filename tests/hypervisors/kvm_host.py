@@ -91,6 +91,18 @@ class Kvm(Host):
     def undefine(self, name):
         del self.state["domains"][name]
 
+    def snapshot(self, name):
+        """As `virsh snapshot-create-as --disk-only` does."""
+        record = self.record(name)
+        disk = libvirt_cli.disks_of(record["xml"])[0]
+        overlay = disk.rpartition(".")[0] + f".snap{len(record['snapshots'])}"
+        libvirt_cli.write_image(self.file(overlay), self.disk(name).read_text(), disk)
+        record["snapshots"].append(overlay)
+        record["xml"] = record["xml"].replace(f'file="{disk}"', f'file="{overlay}"')
+        if record["state"] != "shut off":
+            self.stop(name)
+            libvirt_cli.start(self.state, name)
+
     def disk(self, name):
         return Disk(self.file(libvirt_cli.disks_of(self.record(name)["xml"])[0]))
 

@@ -69,3 +69,62 @@ def test_storage_that_is_not_mounted_gives_no_blank_disk(host):
     host.file("/srv/vdi").rename(host.file("/srv/unmounted"))
     assert "its disk is not at" in host.apply(spec)[1]
     assert not host.file("/srv/vdi").exists()
+
+
+@pytest.fixture
+def snapshot(host):
+    host.converge(host.spec(SOFTWARE, count=1, persistent=True))
+    host.snapshot("d-001")
+    host.disk("d-001").write_text("thesis")
+
+
+def test_a_new_definition_keeps_the_overlay_of_a_snapshot(host, snapshot):
+    spec = host.spec(SOFTWARE, count=1, persistent=True, vcpus=2)
+    assert host.converge(spec) == ["d-001: set definition"]
+    assert host.disk("d-001").read_text() == "thesis"
+    assert host.converge(spec) == []
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_desktop_with_a_snapshot_is_neither_removed_nor_reset(
+    host, snapshot, has_metadata, count
+):
+    if not has_metadata:
+        host.record("d-001")["snapshots"].clear()
+    if count:
+        host.stop("d-001")
+    before = host.vms()
+    _, failure = host.apply(host.spec(SOFTWARE, count=count))
+    assert ("it has snapshots" if has_metadata else "virsh blockcommit") in failure
+    assert (host.vms(), host.file(LOCAL_DISK).exists()) == (before, True)
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_disk_under_an_overlay_is_left_alone_when_its_vm_is_gone(host, snapshot, count):
+    host.stop("d-001")
+    host.undefine("d-001")
+    _, failure = host.apply(host.spec(SOFTWARE, count=count, persistent=True))
+    assert "its latest data is in " in failure
+    assert (host.vms(), host.file(LOCAL_DISK).exists()) == ({}, True)
+
+
+def test_a_new_definition_keeps_a_drive_that_was_added(host):
+    host.converge(host.spec(SOFTWARE, count=1, persistent=True))
+    drive = '<disk device="disk"><source file="/data.qcow2" /><target dev="vdb" /></disk>'
+    record = host.record("d-001")
+    record["xml"] = record["xml"].replace("</devices>", f"{drive}</devices>")
+    host.converge(host.spec(SOFTWARE, count=1, persistent=True, vcpus=2))
+    assert libvirt_cli.disks_of(record["xml"]) == [LOCAL_DISK, "/data.qcow2"]
+
+
+def test_a_disk_is_taken_where_it_is_put_after_the_storage_has_changed(host):
+    host.converge(host.spec(SOFTWARE, count=1, persistent=True))
+    host.disk("d-001").write_text("thesis")
+    host.stop("d-001")
+    spec = host.spec(SOFTWARE, SHARED, count=1, persistent=True)
+    assert "its disk is not at /srv/vdi/clones/d-001.qcow2" in host.apply(spec)[1]
+    host.file("/srv/vdi/clones").mkdir(parents=True)
+    host.file(LOCAL_DISK).rename(host.file("/srv/vdi/clones/d-001.qcow2"))
+    host.converge(spec)
+    assert (host.disk("d-001").read_text(), host.converge(spec)) == ("thesis", [])

@@ -131,6 +131,9 @@ class Driver(ABC):
         """The seat that a running VM has."""
         return machine.name
 
+    def require_removable(self, machine: Machine) -> None:  # noqa: B027
+        """Fail if taking the VM off this host would lose something. It may still be running."""
+
     @abstractmethod
     def ask_to_shut_down(self, machine: Machine) -> None: ...
 

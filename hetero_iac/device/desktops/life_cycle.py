@@ -28,6 +28,10 @@ class LifeCycle:
         """Remove this estate's desktops that are not planned here, which frees their GPUs."""
         device = self._device
         gone = [vm for vm in self._machines() if self._owns(vm) and vm.name not in self._planned]
+        for machine in gone:
+            with self._only_failing(machine.name):
+                self._driver.require_removable(machine)
+        gone = [machine for machine in gone if machine.name not in self._failed]
         if not device.check:
             device.approvals.require_to_stop(device.name, [vm.name for vm in gone if not vm.off])
         still_on = set() if device.check else self._ask_to_shut_down(gone)
@@ -136,6 +140,7 @@ class LifeCycle:
         machine = self._claim(desktop, machine)
         if machine.off and driver.needs_new_clone(desktop, machine):
             driver.revision(desktop.image)  # fails while the old one is still there
+            driver.require_removable(machine)
             self._remove(machine)
             return self._clone(desktop)
         self._configure(desktop, machine)

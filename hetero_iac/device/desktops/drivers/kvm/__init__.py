@@ -134,11 +134,14 @@ class Kvm(Driver):
         differs = {
             "persistence": self.needs_new_clone(desktop, machine),
             "UUID": bool(mark.disk) and present.findtext("uuid") != desktop.uuid,
-            "disk": bool(mark.disk) and not self._disks.is_current(desktop),
+            "disk": bool(mark.disk) and not self._has_its_disk(desktop, present),
             "definition": mark != self._mark_for(desktop, mark, planned, seat),
             "autostart": machine.settings["autostart"] == bool(desktop.takes_turns_in),
         }
         return [aspect for aspect in differs if differs[aspect]]
+
+    def _has_its_disk(self, desktop: Desktop, domain: Element) -> bool:
+        return _has_left_its_disk(domain) or self._disks.is_current(desktop)
 
     def needs_new_clone(self, desktop: Desktop, machine: Machine) -> bool:
         """Only the end of `persistent` takes one. An adopted VM keeps its own disks."""
@@ -146,12 +149,12 @@ class Kvm(Driver):
         return bool(mark and mark.image and mark.persistent and not desktop.persistent)
 
     def clone(self, desktop: Desktop, mark: Mark) -> Machine:
-        self._provide_disk(desktop, had_one=False)
+        self._provide_disk(desktop, None)
         self._define(desktop, None, _own_seat(desktop))
         return self._machine(desktop.name, on=False, autostart=False)
 
     def reattach(self, desktop: Desktop, disk: LooseDisk) -> Machine:
-        self._provide_disk(desktop, had_one=True)
+        self._provide_disk(desktop, disk.handle)
         return self.clone(desktop, disk.mark)
 
     def mark(self, machine: Machine, mark: Mark) -> None:
@@ -168,20 +171,23 @@ class Kvm(Driver):
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None:
         virsh, name = self._libvirt.virsh, machine.name
         present = self._libvirt.definition(name)
+        mark = mark_of(present)
+        if mark and mark.disk and mark.persistent and domains.system_disk(present) is None:
+            self._disks.require_no_overlay(mark.disk)
         if "disk" in aspects:
-            mark = mark_of(present)
-            self._provide_disk(desktop, had_one=bool(mark and mark.persistent))
+            self._provide_disk(desktop, mark.disk if mark and mark.persistent else None)
         if "UUID" in aspects:
+            self.require_removable(machine)
             self._libvirt.undefine(name, "--keep-nvram")
         if "UUID" in aspects or "definition" in aspects:
             self._define(desktop, present, _own_seat(desktop))
         if "UUID" in aspects or "autostart" in aspects:
             virsh("autostart", *(["--disable"] if desktop.takes_turns_in else []), "--domain", name)
 
-    def _provide_disk(self, desktop: Desktop, *, had_one: bool) -> None:
+    def _provide_disk(self, desktop: Desktop, former: str | None) -> None:
         if desktop.persistent:
             self._require_unused_by_others(self._disks.path(desktop), desktop.name)
-        self._disks.provide(desktop, had_one=had_one)
+        self._disks.provide(desktop, former)
 
     def _require_own_disks(self, name: str, domain: Element) -> None:
         for file in domains.files_of(domain):
@@ -197,6 +203,8 @@ class Kvm(Driver):
         if present is not None and before and not before.disk:
             domain = domains.resized(present, domain, first_time=not before.digest)
             attach_gpu(domain, gpu)
+        elif present is not None:
+            domains.keep_drives(present, domain, system_too=_has_left_its_disk(present))
         self._libvirt.define(domain, mark)
 
     def _mark_for(
@@ -234,6 +242,17 @@ class Kvm(Driver):
         mark = mark_of(self._libvirt.definition(machine.name, live=True))
         return mark.seat if mark and mark.seat else machine.name
 
+    def require_removable(self, machine: Machine) -> None:
+        """A snapshot lives partly in libvirt, and a disk under one cannot move or be set aside."""
+        if machine.name in self._libvirt.names("--all", "--with-snapshot"):
+            raise DeviceError("it has snapshots: merge or delete them first")
+        domain = machine.settings["domain"]
+        if _has_left_its_disk(domain):
+            raise DeviceError(
+                f"it writes to {domains.file_of(domains.system_disk(domain))}, and not to the "
+                "disk that was made for it: merge the two with `virsh blockcommit` first"
+            )
+
     def ask_to_shut_down(self, machine: Machine) -> None:
         self._libvirt.virsh("shutdown", "--domain", machine.name)
 
@@ -256,6 +275,14 @@ class Kvm(Driver):
 
 
 DRIVER = Kvm
+
+
+def _has_left_its_disk(domain: Element) -> bool:
+    """After an external snapshot, a user's latest data is in another file than the marked one."""
+    mark, drive = mark_of(domain), domains.system_disk(domain)
+    if not mark or not mark.disk or not mark.persistent or drive is None:
+        return False
+    return domains.file_of(drive) != mark.disk
 
 
 def _own_seat(desktop: Desktop) -> str:

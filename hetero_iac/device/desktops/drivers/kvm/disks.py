@@ -77,20 +77,24 @@ class Disks:
             self.require_closed(disk)
         self.records.write(disk, record)
 
-    def require_usable(self, desktop: Desktop, *, had_one: bool) -> bool:
-        """Fail unless the desktop can have its disk. The result is True if that exists already."""
+    def require_usable(self, desktop: Desktop, former: str | None) -> bool:
+        """Fail unless the desktop can have its disk. The result is True if that exists already.
+
+        `former` is where it is known to have had a persistent disk.
+        """
         disk = self.path(desktop)
-        if self.exists(disk) and self._is_its_own(disk, desktop):
+        if self.exists(disk) and self._is_its_own(disk, desktop, former):
+            self.require_no_overlay(disk)
             return True
         unmounted = disk in self.records.listed and not self._device.path(disk).parent.is_dir()
-        if desktop.persistent and (had_one or desktop.moved or unmounted):
+        if desktop.persistent and (former or desktop.moved or unmounted):
             raise DeviceError(f"its disk is not at {disk}: put it there, while it is stopped")
         return False
 
-    def provide(self, desktop: Desktop, *, had_one: bool) -> None:
+    def provide(self, desktop: Desktop, former: str | None) -> None:
         disk = self.path(desktop)
         record = self.record_for(desktop.name, persistent=desktop.persistent)
-        if self.require_usable(desktop, had_one=had_one):
+        if self.require_usable(desktop, former):
             self.require_closed(disk)
             self.records.write(disk, record)
             return
@@ -103,20 +107,21 @@ class Disks:
         self.records.write(disk, record)  # first, so that the file is never without one
         create_image(self._device, disk, 0o600, "create", "-f", "qcow2", "-F", "qcow2", "-b", base)
 
-    def _is_its_own(self, disk: str, desktop: Desktop) -> bool:
+    def _is_its_own(self, disk: str, desktop: Desktop, former: str | None) -> bool:
         """False means that the file is ours to replace or set aside. Any doubt is an error."""
-        record, on_shared_path = self.records.read(disk), self._host.shared_storage
+        record = self.records.read(disk)
         if record:
             self._require_our_estate(disk, record)
         if not desktop.persistent:
             if not record and not self.is_blank(disk):
                 self._require_take_over(f"{disk} holds data, and nothing says whose")
             return False
-        if desktop.moved or (record and self.is_held_here(record)):
+        was_put_here = not record and former and not self.exists(former)
+        if desktop.moved or was_put_here or (record and self.is_held_here(record)):
             return True
         if record:
             self._require_take_over(f"{disk} is that of a desktop of this name on {record.host}")
-        elif on_shared_path or not self.is_blank(disk):
+        elif self._host.shared_storage or not self.is_blank(disk):
             self._require_take_over(f"{disk} is there already, and nothing says whose it is")
         return True
 
@@ -137,6 +142,17 @@ class Disks:
         done = self._device.attempt("qemu-img", "info", disk)
         if done.status and self.exists(disk):
             raise DeviceError(f"{disk} is in use or damaged: {' '.join(done.errors.split())}")
+
+    def require_no_overlay(self, disk: str) -> None:
+        """libvirt names the overlay of a snapshot for its disk, with another suffix."""
+        for file in sorted(self._device.path(disk).parent.glob(f"{Path(disk).stem}.*")):
+            other = str(Path(disk).with_name(file.name))
+            ours = other.startswith((disk + SUFFIX, f"{disk}.TRANSIENT")) or file.suffix == ".draft"
+            if other != disk and not ours and self._backing_file(other) == disk:
+                raise DeviceError(
+                    f"its latest data is in {other}, the overlay of a snapshot: merge that into "
+                    f"{disk} with `virsh blockcommit` or `qemu-img commit`, and delete it"
+                )
 
     def is_blank(self, disk: str) -> bool:
         """Whether the file is a clone to which nothing has been written."""
@@ -160,6 +176,7 @@ class Disks:
 
     def set_aside(self, disk: str) -> None:
         """Keep a user's data, with its record, where no later desktop of that name finds it."""
+        self.require_no_overlay(disk)
         self.require_closed(disk)
         clones = next(folder for folder in Path(disk).parents if folder.name == "clones")
         folder = self._device.path(clones.with_name("removed"))

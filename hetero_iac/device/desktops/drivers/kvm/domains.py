@@ -112,6 +112,29 @@ def files_of(domain: Element) -> set[str]:
     return {source.get("file", "") for source in domain.iterfind(".//disk//source")} - {""}
 
 
+def system_disk(domain: Element) -> Element | None:
+    return domain.find("devices/disk/target[@dev='vda']/..")
+
+
+def file_of(drive: Element | None) -> str | None:
+    source = None if drive is None else drive.find("source")
+    return None if source is None else source.get("file")
+
+
+def keep_drives(existing: Element, planned: Element, *, system_too: bool) -> None:
+    """Carry over the drives that someone added and, if asked, what became of the system disk."""
+    devices, planned_system = planned.find("devices"), system_disk(planned)
+    assert devices is not None
+    assert planned_system is not None
+    for drive in existing.findall("devices/disk[@device='disk']"):
+        if drive is system_disk(existing):
+            if not system_too:
+                continue
+            devices.remove(planned_system)
+        _remove(drive, "address")  # libvirt lays out the controllers anew
+        devices.append(drive)
+
+
 def digest_of(domain: Element) -> str:
     return hashlib.sha256(ElementTree.tostring(domain)).hexdigest()
 
