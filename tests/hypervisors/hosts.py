@@ -183,6 +183,13 @@ class Esxi(Host):
     def stop(self, name):
         self.record(name)["on"] = False
 
+    def pause(self, name):
+        self.record(name)["on"] = "suspended"
+
+    def detach_disk(self, name):
+        file = esxi_cli.local(self.state, self.record(name)["path"])
+        file.write_text(file.read_text().replace('scsi0:0.present = "TRUE"\n', ""))
+
     def undefine(self, name):
         (number,) = (key for key, vm in self.state["vms"].items() if vm is self.record(name))
         esxi_cli.vim_cmd(self.state, "vmsvc/unregister", number)
@@ -206,7 +213,7 @@ class Esxi(Host):
             kind = config.get("pcipassthru0.vgpu") or config.get("mks.use3drenderer")
             shared = (None, kind) if kind not in (None, "software") else None
             found[config["displayname"]] = Vm(
-                vm["on"],
+                vm["on"] is True,
                 int(config["numvcpus"]),
                 int(config["memsize"]),
                 config["firmware"] == "efi",
@@ -277,6 +284,13 @@ class XenServer(Host):
 
     def stop(self, name):
         xe_cli.halt(self.state, self.record(name))
+
+    def pause(self, name):
+        self.record(name)["power-state"] = "paused"
+
+    def detach_disk(self, name):
+        for vbd in self.find("vbd", {"vm-uuid": self.record(name)["uuid"], "type": "Disk"}):
+            del self.state["objects"]["vbd"][vbd["uuid"]]
 
     def undefine(self, name):
         xe_cli.xe(self.state, "vm-destroy", f"uuid={self.record(name)['uuid']}")
@@ -366,6 +380,12 @@ class HyperV(Host):
 
     def stop(self, name):
         self.record(name)["State"] = "Off"
+
+    def pause(self, name):
+        self.record(name)["State"] = "Paused"
+
+    def detach_disk(self, name):
+        self.record(name)["disk"] = None
 
     def undefine(self, name):
         self.state["vms"].remove(self.record(name))

@@ -1,5 +1,6 @@
 """A stand-in KVM host, whose files are in a folder. It needs no root."""
 
+import re
 import shlex
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -87,6 +88,12 @@ class Kvm(Host):
 
     def stop(self, name):
         libvirt_cli.halt(self.state, name)
+
+    def pause(self, name):
+        self.record(name)["state"] = "paused"
+
+    def detach_disk(self, name):
+        self.record(name)["xml"] = re.sub(r"(?s)<disk .*?</disk>", "", self.record(name)["xml"])
 
     def undefine(self, name):
         del self.state["domains"][name]

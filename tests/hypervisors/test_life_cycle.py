@@ -218,3 +218,26 @@ def test_a_running_desktop_is_stopped_only_with_approval(make_host, kind):
     assert host.vms()["d-002"].running
     assert host.apply(host.spec(count=1), approved=["stop:d-002"])[1] is None
     assert list(host.vms()) == ["d-001"]
+
+
+def test_a_paused_desktop_is_drift_and_is_resumed(host):
+    spec = host.spec(count=1)
+    host.converge(spec)
+    host.pause("d-001")
+    assert host.apply(spec, check=True) == (["d-001: resume"], None)
+    assert (host.converge(spec), running(host)) == (["d-001: resume"], ["d-001"])
+
+
+@pytest.mark.parametrize("persistent", [True, False])
+def test_a_desktop_without_its_disk_is_drift(host, persistent):
+    spec = host.spec(count=1, persistent=persistent)
+    host.converge(spec)
+    host.stop("d-001")
+    host.detach_disk("d-001")
+    assert set(host.apply(spec, check=True)[0]) - {"d-001: start"}
+    _, failure = host.apply(spec)
+    if persistent and host.kind != "kvm":
+        assert failure == "d-001: it has no disk: attach its own again"
+    else:
+        assert (failure, host.disk("d-001").read_text()) == (None, "image 1")
+    assert host.disks() == ["image 1"]

@@ -121,3 +121,25 @@ def test_the_step_reads_each_desktop(host):
     device = host.device(StepList.parse(files["/etc/hetero-iac/steps.json"]), files)
     assert Desktops().differences(device) == "d-002 is due for: start, not as planned"
     assert (running(host), device.result.changes) == (["d-001"], [])
+
+
+@pytest.mark.parametrize(
+    ("planned", "by_hand"),
+    [
+        (">8388608<", ">4194304<"),
+        ("<vcpu>4", "<vcpu>1"),
+        (' firmware="efi"', ""),
+        ('<tag id="120"', '<tag id="121"'),
+        ('bridge="br0"', 'bridge="br1"'),
+        ('function="0x4"', 'function="0x5"'),
+        ("<transient />", ""),
+        ('<source file="/var', '<source file="/tmp'),
+    ],
+)
+def test_the_real_definition_is_compared_and_not_only_our_mark(host, planned, by_hand):
+    spec = host.spec(count=1)
+    host.converge(spec)
+    record = host.record("d-001")
+    record["xml"] = record["xml"].replace(planned, by_hand)
+    assert host.apply(spec, check=True)[0] == host.converge(spec) == ["d-001: set definition"]
+    assert planned in record["xml"]

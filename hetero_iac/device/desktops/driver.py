@@ -32,6 +32,8 @@ class Machine(NamedTuple):
     """What the driver has read of it, for `differences` to compare."""
     disk_is_recorded: bool = True
     """False if its disk does not say all that its mark says, as with those of release 0.1."""
+    paused: bool = False
+    """True if the host has paused or suspended it."""
 
 
 class LooseDisk(NamedTuple):
@@ -117,11 +119,17 @@ class Driver(ABC):
     def mark(self, machine: Machine, mark: Mark) -> None:
         """Mark the VM, and first the disk that was cloned for it."""
 
+    def require_configurable(self, desktop: Desktop, aspects: list[str]) -> None:  # noqa: B027
+        """Fail if one of the aspects cannot be set, even while the VM is off."""
+
     @abstractmethod
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None: ...
 
     @abstractmethod
     def start(self, machine: Machine) -> None: ...
+
+    @abstractmethod
+    def resume(self, machine: Machine) -> None: ...
 
     def start_in_seat(self, machine: Machine, desktop: Desktop, seat: str) -> None:
         """Start a desktop that takes turns. It has the seat's GPU only until it stops."""

@@ -67,6 +67,8 @@ class LifeCycle:
                 machine = self._define(desktop, self._named(name))
                 if not desktop.takes_turns_in and (not machine or machine.off):
                     to_start[name] = machine
+                elif machine and machine.paused:
+                    self._do(f"{name}: resume", partial(self._driver.resume, machine))
         # Last, since one desktop may take the GPU that another has just given up.
         for name, machine in to_start.items():
             with self._only_failing(name):
@@ -81,6 +83,8 @@ class LifeCycle:
         desktop, machine = self._desktop(name), self._named(name)
         if not machine or not self._owns(machine):
             raise DeviceError(f"{name} is not defined yet: run `hetero-desktop provide`")
+        if machine.paused:
+            self._do(f"{name}: resume", partial(self._driver.resume, machine))
         if not machine.off:
             return
         seat = self._free_seat(desktop) if desktop.takes_turns_in else name
@@ -109,6 +113,9 @@ class LifeCycle:
         states = dict.fromkeys(self._planned, "stopped")
         for name, seat in self._seats_taken().items():
             states[name] = "running" if seat == name else f"running in {seat}"
+        for machine in self._machines():
+            if machine.paused and machine.name in states:
+                states[machine.name] = states[machine.name].replace("running", "paused")
         return states
 
     def _seats_taken(self) -> dict[str, str]:
@@ -206,8 +213,8 @@ class LifeCycle:
         if not (aspects := self._driver.differences(desktop, machine)):
             return
         listed = ", ".join(aspects)
-        if machine.off and "firmware" in aspects:
-            raise DeviceError(f"its disk was not installed for {desktop.firmware} firmware")
+        if machine.off:
+            self._driver.require_configurable(desktop, aspects)
         if machine.off or self._driver.deferred_aspects.issuperset(aspects):
             configure = partial(self._driver.configure, machine, desktop, aspects)
             self._do(f"{desktop.name}: set {listed}", configure)
@@ -247,7 +254,9 @@ class LifeCycle:
                 continue
             with self._only_failing(name):
                 machine = self._named(name)
-                stopped = machine and machine.off and not desktop.takes_turns_in
+                stopped = machine and (
+                    machine.paused or (machine.off and not desktop.takes_turns_in)
+                )
                 if not machine or stopped or not self._owns(machine):
                     raise DeviceError("the host does not list it as running")
                 if aspects := self._driver.differences(desktop, machine):

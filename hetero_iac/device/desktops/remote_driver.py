@@ -50,7 +50,10 @@ class RemoteDriver(Driver):
 
     @abstractmethod
     def settings(self, desktop: Desktop) -> Settings:
-        """What `machines` will report for the desktop. It fails if the host lacks its GPU type."""
+        """What `machines` will report for the desktop, but for whether it has a `disk`.
+
+        It fails if the host lacks the desktop's GPU type.
+        """
 
     def prepare_gpus(self) -> list[str]:
         device, changes = self.device, list(self.host_changes())
@@ -76,7 +79,7 @@ class RemoteDriver(Driver):
         return self._revisions[image]
 
     def differences(self, desktop: Desktop, machine: Machine) -> list[str]:
-        wanted = self.settings(desktop)
+        wanted = {**self.settings(desktop), "disk": True}
         if not desktop.persistent and (not machine.mark or machine.mark.persistent):
             wanted.pop("persistence", None)  # it is replaced instead, once it is off
         return [aspect for aspect, value in wanted.items() if machine.settings[aspect] != value]
@@ -88,8 +91,14 @@ class RemoteDriver(Driver):
             machine.mark.persistent
             or not self.resets_disks
             or machine.mark.image != self.revision(desktop.image)
-            or "firmware" in self.differences(desktop, machine)
+            or not {"firmware", "disk"}.isdisjoint(self.differences(desktop, machine))
         )
+
+    def require_configurable(self, desktop: Desktop, aspects: list[str]) -> None:
+        if "disk" in aspects:
+            raise DeviceError("it has no disk: attach its own again")
+        if "firmware" in aspects:
+            raise DeviceError(f"its disk was not installed for {desktop.firmware} firmware")
 
     def share_of(self, desktop: Desktop) -> GpuShare | None:
         return self.host.seats.get(desktop.name)

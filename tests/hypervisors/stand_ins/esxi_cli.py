@@ -174,7 +174,10 @@ def vim_cmd(state, command, *arguments):
     vm = vms[argument]
     match command.removeprefix("vmsvc/"):
         case "power.getstate":
-            return f"Retrieved runtime info\nPowered {'on' if vm['on'] else 'off'}\n"
+            power = {True: "Powered on", False: "Powered off", "suspended": "Suspended"}[vm["on"]]
+            return f"Retrieved runtime info\n{power}\n"
+        case "power.on" if vm["on"] == "suspended":
+            vm["on"] = True
         case "power.on":
             _power_on(state, vm)
         case "power.off" | "power.shutdown":

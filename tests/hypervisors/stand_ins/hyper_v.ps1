@@ -124,6 +124,11 @@ function Start-VM {
     }
     if (Record) { $VM.State = 'Running' }
 }
+function Resume-VM {
+    [CmdletBinding()] param($VM)
+    Require ($VM.State -eq 'Paused') 'The operation cannot be performed in the current state'
+    if (Record) { $VM.State = 'Running' }
+}
 function Stop-VM {
     [CmdletBinding()] param($VM, [switch] $Force, [switch] $TurnOff)
     if (Record) { $VM.State = 'Off' }

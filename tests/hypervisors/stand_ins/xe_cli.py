@@ -18,6 +18,8 @@ ARGUMENTS = {
     "vm-destroy": "uuid",
     "vm-install": "template new-name-label sr-uuid",
     "vm-memory-limits-set": f"uuid {' '.join(LIMITS)}",
+    "vm-resume": "uuid force on",
+    "vm-unpause": "uuid",
     "vm-shutdown": "uuid force",
     "vm-start": "uuid on",
 }
@@ -158,6 +160,11 @@ def _change(state, command, given):
         case "vm-start":
             require(given["on"] == HOST, "The uuid you supplied was invalid: host")
             _start(state, _halted(state, given["uuid"]))
+        case "vm-unpause" | "vm-resume":
+            vm = get(state, "vm", given["uuid"])
+            expected = "paused" if command == "vm-unpause" else "suspended"
+            require(vm["power-state"] == expected, f"VM_BAD_POWER_STATE: expected {expected}")
+            vm["power-state"] = "running"
         case "vm-shutdown":
             vm = get(state, "vm", given["uuid"])
             require(vm["power-state"] != "halted", "VM_BAD_POWER_STATE: expected running")

@@ -36,13 +36,15 @@ class Esxi(EsxiHost):
         path = handle.split(" ", 1)[1]
         file = quote(_mark_file(path))
         entries = json.loads(self.shell(f"if [ -e {file} ]; then cat {file}; fi", file) or "{}")
+        config, power = self._read(path), self._power_state(handle)
         return Machine(
             name,
             handle,
-            off=self._is_off(handle),
+            off=power == "Powered off",
+            paused=power == "Suspended",
             # A copy of a desktop's folder inherits its mark, which then names another VM.
             mark=Mark(**entries) if entries.pop("vm", None) == name else None,
-            settings=vmx.settings(self._read(path)),
+            settings={**vmx.settings(config), "disk": bool(vmx.disks(config))},
         )
 
     def loose_disks(self) -> list[LooseDisk]:
@@ -183,10 +185,14 @@ class Esxi(EsxiHost):
         }
 
     def still_on(self, handles: set[str]) -> set[str]:
-        return {handle for handle in handles if not self._is_off(handle)}
+        return {handle for handle in handles if self._power_state(handle) != "Powered off"}
 
-    def _is_off(self, handle: str) -> bool:
-        return "Powered off" in self.run("vim-cmd", "vmsvc/power.getstate", handle.split()[0])
+    def _power_state(self, handle: str) -> str:
+        report = self.run("vim-cmd", "vmsvc/power.getstate", handle.split()[0])
+        return report.strip().rpartition("\n")[2].strip()
+
+    def resume(self, machine: Machine) -> None:
+        self.start(machine)
 
     def start(self, machine: Machine) -> None:
         self._command("power.on", machine)

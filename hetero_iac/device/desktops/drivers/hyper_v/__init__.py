@@ -167,6 +167,9 @@ class HyperV(RemoteDriver):
     def start(self, machine: Machine) -> None:
         self._call("Start-Machine", Id=machine.handle)
 
+    def resume(self, machine: Machine) -> None:
+        self._call("Resume-Machine", Id=machine.handle)
+
     def ask_to_shut_down(self, machine: Machine) -> None:
         self._call("Stop-Machine", Id=machine.handle, TurnOff=False)
 
@@ -198,13 +201,15 @@ def _machine(vm: dict[str, Any]) -> Machine:
         "firmware": vm["generation"],
         "network": [[nic["switch"], nic["vlan"], nic["mac"]] for nic in vm["adapters"]],
         "GPU": [device.lower() for device in vm["gpus"]],
+        "disk": bool(vm["disks"]),
     }
     mark = None
     # A copy of a desktop inherits its notes, which then name another VM.
     if marked and (entries := json.loads(marked[1])).pop("vm") == vm["id"]:
         mark = Mark(**entries)
     recorded = not mark or not mark.image or vm["recorded"]
-    return Machine(vm["name"], vm["id"], vm["state"] == "Off", mark, settings, recorded)
+    off, paused = vm["state"] == "Off", vm["state"] in ("Paused", "Saved")
+    return Machine(vm["name"], vm["id"], off, mark, settings, recorded, paused)
 
 
 def _mac(network: Network) -> str:

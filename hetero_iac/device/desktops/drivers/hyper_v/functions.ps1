@@ -120,6 +120,7 @@ function Format-Machine($Machine) {
         processors = $Machine.ProcessorCount
         memory = $Machine.MemoryStartup; dynamic = $Machine.DynamicMemoryEnabled
         adapters = @($adapters | Where-Object { $_ }); gpus = @(Get-GpuOf $Machine)
+        disks = @(Get-DiskOf $Machine).Count
         recorded = -not $disk -or (Test-Path -LiteralPath "$disk.owner.json")
     }
 }
@@ -178,6 +179,11 @@ function Set-Machine(
 }
 
 function Start-Machine([guid] $Id) { Start-VM -VM (Get-VM -Id $Id) }
+
+function Resume-Machine([guid] $Id) {
+    $machine = Get-VM -Id $Id
+    if ($machine.State -eq 'Saved') { Start-VM -VM $machine } else { Resume-VM -VM $machine }
+}
 
 function Stop-Machine([guid] $Id, [bool] $TurnOff) {
     $machine = Get-VM -Id $Id

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cached_property
 from typing import Iterator
 from xml.etree import ElementTree
@@ -78,9 +79,11 @@ class Kvm(Driver):
     def machines(self) -> list[Machine]:
         self._libvirt.forget_definitions()
         names = self._libvirt.names
-        on, at_boot = names(), names("--all", "--autostart")
-        defined = self._libvirt.definitions()
-        return [self._machine(name, name in on, name in at_boot) for name in sorted(defined)]
+        on, paused, at_boot = names(), names("--state-paused"), names("--all", "--autostart")
+        return [
+            self._machine(name, name in on, name in at_boot)._replace(paused=name in paused)
+            for name in sorted(self._libvirt.definitions())
+        ]
 
     def _machine(self, name: str, on: bool, autostart: bool) -> Machine:
         domain = self._libvirt.definitions()[name]
@@ -131,11 +134,15 @@ class Kvm(Driver):
         mark = mark_of(present) or DomainMark("", desktop.name)
         seat = _own_seat(desktop)
         planned = self._libvirt.planned(desktop.name, self._attachment(seat))
+        is_current = mark == self._mark_for(desktop, mark, planned, seat)
+        if _has_left_its_disk(present):
+            domains.keep_drives(deepcopy(present), planned, system_too=True)
+        is_current &= domains.has_what_is_planned(present, planned, adopted=not mark.disk)
         differs = {
             "persistence": self.needs_new_clone(desktop, machine),
             "UUID": bool(mark.disk) and present.findtext("uuid") != desktop.uuid,
             "disk": bool(mark.disk) and not self._has_its_disk(desktop, present),
-            "definition": mark != self._mark_for(desktop, mark, planned, seat),
+            "definition": not is_current,
             "autostart": machine.settings["autostart"] == bool(desktop.takes_turns_in),
         }
         return [aspect for aspect in differs if differs[aspect]]
@@ -229,6 +236,9 @@ class Kvm(Driver):
             for left_by_a_crash in disk.parent.glob(f"{disk.name}.TRANSIENT*"):
                 left_by_a_crash.unlink()
         self._libvirt.virsh("start", "--domain", machine.name)
+
+    def resume(self, machine: Machine) -> None:
+        self._libvirt.virsh("resume", "--domain", machine.name)
 
     def start_in_seat(self, machine: Machine, desktop: Desktop, seat: str) -> None:
         self._define(desktop, self._libvirt.definition(machine.name), seat)

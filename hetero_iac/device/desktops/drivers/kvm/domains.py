@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ....context import Device
 from ....sections import DESKTOPS_FOLDER
-from .gpu_xml import Attachment, attach_gpu
+from .gpu_xml import Attachment, attach_gpu, devices_of
 
 _NAMESPACE = "urn:hetero-iac"
 _MARK = f"{{{_NAMESPACE}}}desktop"
@@ -133,6 +133,35 @@ def keep_drives(existing: Element, planned: Element, *, system_too: bool) -> Non
             devices.remove(planned_system)
         _remove(drive, "address")  # libvirt lays out the controllers anew
         devices.append(drive)
+
+
+def has_what_is_planned(present: Element, planned: Element, *, adopted: bool) -> bool:
+    """libvirt adds and respells much, so only what the plan decides is compared."""
+    if _size(present) != _size(planned) or not devices_of(planned) <= devices_of(present):
+        return False
+    return adopted or _fittings(planned) <= _fittings(present)
+
+
+def _size(domain: Element) -> tuple[int, str | None]:
+    """libvirt always gives memory in KiB, and the build in MiB."""
+    in_mebibytes = domain.find("memory[@unit='MiB']") is not None
+    return int(domain.findtext("memory", "")) << (10 * in_mebibytes), domain.findtext("vcpu")
+
+
+def _fittings(domain: Element) -> set[tuple[object, ...]]:
+    def attribute(parent: Element, path: str, name: str) -> str | None:
+        element = parent.find(path)
+        return None if element is None else element.get(name)
+
+    has_uefi = attribute(domain, "os", "firmware") or domain.find("os/loader") is not None
+    fittings: set[tuple[object, ...]] = {("UEFI", bool(has_uefi))}
+    for drive in domain.iterfind("devices/disk"):
+        is_transient = drive.find("transient") is not None
+        fittings.add((attribute(drive, "target", "dev"), file_of(drive), is_transient))
+    for interface in domain.iterfind("devices/interface"):
+        parts = (("mac", "address"), ("source", "bridge"), ("vlan/tag", "id"))
+        fittings.add(tuple(attribute(interface, *part) for part in parts))
+    return fittings
 
 
 def digest_of(domain: Element) -> str:

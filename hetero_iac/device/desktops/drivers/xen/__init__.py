@@ -31,7 +31,7 @@ class Xen(XenHost):
         machines = []
         for vm in self.records("vm", _FIELDS, which):
             uuid, other, off = vm["uuid"], _map(vm["other-config"]), vm["power-state"] == "halted"
-            runs_on = vm["resident-on"] if vm["power-state"] == "running" else self.uuid
+            runs_on = vm["resident-on"] if vm["power-state"] in ("running", "paused") else self.uuid
             # A copy of a desktop inherits its mark, which then names another VM.
             marked = other.get("hetero-vm") == uuid
             if (other["hetero-host"] if marked else runs_on) != self.uuid:
@@ -44,9 +44,12 @@ class Xen(XenHost):
                 "network": vifs[uuid],
                 "GPU": vgpus[uuid],
                 "persistence": resetting.isdisjoint(disk for (disk,) in disks[uuid]),
+                "disk": bool(disks[uuid]),
+                "power": vm["power-state"],
             }
             recorded = not mark or not mark.image or "hetero-desktop" in other
-            machines.append(Machine(vm["name-label"], uuid, off, mark, settings, recorded))
+            paused = vm["power-state"] in ("paused", "suspended")
+            machines.append(Machine(vm["name-label"], uuid, off, mark, settings, recorded, paused))
         return machines
 
     def loose_disks(self) -> list[LooseDisk]:
@@ -150,6 +153,12 @@ class Xen(XenHost):
 
     def start(self, machine: Machine) -> None:
         self.xe("vm-start", {"uuid": machine.handle, "on": self.uuid})
+
+    def resume(self, machine: Machine) -> None:
+        if machine.settings["power"] == "paused":
+            self.xe("vm-unpause", {"uuid": machine.handle})
+        else:
+            self.xe("vm-resume", {"uuid": machine.handle, "on": self.uuid})
 
     def ask_to_shut_down(self, machine: Machine) -> None:
         self.xe("vm-shutdown", {"uuid": machine.handle})
