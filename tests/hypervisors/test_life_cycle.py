@@ -99,7 +99,8 @@ def test_removes_only_its_own(host):
 def test_leaves_another_estates_desktop_of_the_same_name(host):
     host.converge(host.spec(changes={"name": "other"}, count=1))
     _, failure = host.apply(host.spec())
-    assert failure == "d-001: a VM of this name belongs to the estate other"
+    assert failure.startswith("d-001: a VM of this name belongs to the estate other: ")
+    assert (host.result.pending, failure.endswith("approve take-over:h1")) == ([failure], True)
     assert running(host) == ["d-001", "d-002"]
 
 
@@ -241,3 +242,28 @@ def test_a_desktop_without_its_disk_is_drift(host, persistent):
     else:
         assert (failure, host.disk("d-001").read_text()) == (None, "image 1")
     assert host.disks() == ["image 1"]
+
+
+def test_a_renamed_estate_keeps_its_desktops_and_can_be_renamed_back(host):
+    host.workspace.lock(host.spec(count=2, persistent=True))
+    host.converge(host.spec(count=2, persistent=True))
+    host.disk("d-001").write_text("thesis")
+    before = host.vms()["d-001"]
+    for old, new in (("campus", "college"), ("college", "campus")):
+        spec = host.spec(None, {"name": new, "renamed_from": old}, count=1, persistent=True)
+        host.workspace.lock(spec)
+        changes = host.converge(spec)
+        assert f"d-001: take it over from the estate {old}" in changes
+        assert "d-001: start" not in changes
+        assert (host.vms(), host.disk("d-001").read_text()) == ({"d-001": before}, "thesis")
+        assert host.converge(host.spec(None, {"name": new}, count=1, persistent=True)) == []
+
+
+def test_another_estates_desktop_is_handed_over_with_approval(host):
+    host.converge(host.spec(SOFTWARE, {"name": "other"}, persistent=True))
+    host.disk("d-001").write_text("thesis")
+    host.stop("d-001")
+    spec = host.spec(SOFTWARE, count=1, persistent=True)
+    assert host.apply(spec, approved=["take-over:h1"])[1] is None
+    assert (running(host), host.disk("d-001").read_text()) == (["d-001", "d-002"], "thesis")
+    assert host.converge(spec) == []

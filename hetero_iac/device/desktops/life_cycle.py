@@ -10,6 +10,7 @@ from ..commands import wait_until
 from ..errors import DeviceError
 from .description import Desktop
 from .driver import Driver, LooseDisk, Machine, Mark
+from .ownership import is_ours, require_ours
 
 _POLL_SECONDS = 1
 
@@ -47,7 +48,7 @@ class LifeCycle:
                     device.result.failures.append(f"{machine.name}: the host still lists it")
         self._loose_listing = None
         for disk in list(self._loose_disks()):
-            if self._is_ours(disk.mark) and not self._is_wanted(disk):
+            if is_ours(device, disk.mark.estate) and not self._is_wanted(disk):
                 with self._only_failing(disk.desktop):
                     self._dispose(disk)
 
@@ -157,8 +158,7 @@ class LifeCycle:
         """The disk that the desktop has lost. Others that were made for its name are put away."""
         disks = [disk for disk in self._loose_disks() if disk.desktop == desktop.name]
         for disk in disks:
-            if not self._is_ours(disk.mark):
-                raise DeviceError(f"{disk.handle} belongs to the estate {disk.mark.estate}")
+            require_ours(self._device, disk.handle, disk.mark.estate)
             if not self._is_wanted(disk):
                 self._dispose(disk)
         return next(filter(self._is_wanted, disks), None)
@@ -198,8 +198,11 @@ class LifeCycle:
         if not machine.mark:
             # Its disk is not ours to delete, whatever its pool says.
             mark, action = Mark(self._device.estate, persistent=True, image=""), "adopt"
-        elif not self._owns(machine):
-            raise DeviceError(f"a VM of this name belongs to the estate {machine.mark.estate}")
+        elif machine.mark.estate != self._device.estate:
+            require_ours(self._device, "a VM of this name", machine.mark.estate)
+            persistent = machine.mark.persistent or desktop.persistent
+            mark = machine.mark._replace(estate=self._device.estate, persistent=persistent)
+            action = f"take it over from the estate {machine.mark.estate}"
         elif desktop.persistent and not machine.mark.persistent:
             mark, action = machine.mark._replace(persistent=True), "keep its disk from now on"
         elif not machine.disk_is_recorded:
@@ -284,10 +287,7 @@ class LifeCycle:
         return found[0] if found else None
 
     def _owns(self, machine: Machine) -> bool:
-        return bool(machine.mark and self._is_ours(machine.mark))
-
-    def _is_ours(self, mark: Mark) -> bool:
-        return mark.estate == self._device.estate
+        return bool(machine.mark and is_ours(self._device, machine.mark.estate))
 
     def _do(self, description: str, action: Callable[[], object]) -> None:
         if not self._device.check:

@@ -15,6 +15,7 @@ from ....context import Device
 from ....errors import DeviceError
 from ...description import Desktop, Host, Image, Network
 from ...driver import Driver, LooseDisk, Machine, Mark
+from ...ownership import is_ours
 from . import domains, pci, system
 from .disks import Disks
 from .domains import DomainMark, Libvirt, mark_of
@@ -277,7 +278,11 @@ class Kvm(Driver):
         self._libvirt.undefine(name, "--managed-save", "--nvram" if disk else "--keep-nvram")
         for loose in self.loose_disks():
             leaves_with_it = loose.mark.persistent and name in self.host.elsewhere
-            if loose.handle == disk and loose.mark.estate == mark.estate and not leaves_with_it:
+            if (
+                loose.handle == disk
+                and is_ours(self.device, loose.mark.estate)
+                and not leaves_with_it
+            ):
                 self.dispose(loose)
 
     def dispose(self, disk: LooseDisk) -> None:

@@ -11,10 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Iterator
 
-from ....approvals import Action
 from ....context import Device
 from ....errors import DeviceError
 from ...description import Desktop, Host
+from ...ownership import is_ours, require_ours, require_take_over
 from .disk_records import SUFFIX, DiskRecord, DiskRecords
 from .images import Bases, create_image
 
@@ -45,9 +45,6 @@ class Disks:
 
     def is_held_here(self, record: DiskRecord) -> bool:
         return record.host in (self._device.name, self._host.former_name)
-
-    def is_ours(self, record: DiskRecord) -> bool:
-        return record.estate == self._device.estate
 
     def held(self) -> Iterator[tuple[str, DiskRecord]]:
         """The disks that this host has, of any estate."""
@@ -126,16 +123,16 @@ class Disks:
         return True
 
     def _require_our_estate(self, disk: str, record: DiskRecord) -> None:
-        if not self.is_ours(record):
+        if self.is_held_here(record):
+            require_ours(self._device, disk, record.estate)
+        elif not is_ours(self._device, record.estate):
             raise DeviceError(
                 f"{disk} belongs to the estate {record.estate}: "
                 "give each estate a `storage.path` of its own"
             )
 
     def _require_take_over(self, doubt: str) -> None:
-        advice = "move it away if it is not this desktop's"
-        approval = Action.TAKE_OVER.of(self._device.name)
-        self._device.approvals.require(f"{doubt}: {advice}, or else hand it over", approval)
+        require_take_over(self._device, f"{doubt}: move it away if it is not this desktop's")
 
     def require_closed(self, disk: str) -> None:
         """QEMU locks an image that it writes to, also against other hosts."""
