@@ -2,12 +2,12 @@
 
 import pytest
 
+from tests.hypervisors.cluster import SHARED
 from tests.hypervisors.kvm_host import Kvm
 from tests.hypervisors.stand_ins import libvirt_cli
 from tests.hypervisors.test_life_cycle import SOFTWARE
 
 LOCAL_DISK = "/var/lib/libvirt/images/hetero-iac/clones/d-001.qcow2"
-SHARED = {"nodes.vdi.hypervisor.storage": {"path": "/srv/vdi", "shared": True}}
 
 
 @pytest.fixture

@@ -107,6 +107,14 @@ class Desktop:
 
 
 @dataclass
+class Departure:
+    target: str
+    """The host that the desktop has moved to."""
+    keeps_disk: bool
+    """True if its disk is the target's to take, and so not this host's to set aside."""
+
+
+@dataclass
 class Host:
     driver: str
     """The name of its module in `drivers`."""
@@ -121,8 +129,11 @@ class Host:
     turns: dict[str, list[str]] = field(default_factory=dict)
     """By pool, the seats in which its desktops take turns."""
     desktops: list[Desktop] = field(default_factory=list)
-    elsewhere: list[str] = field(default_factory=list)
-    """The persistent desktops of other hosts, whose disks are not this host's to set aside."""
+    departures: dict[str, Departure] = field(default_factory=dict)
+    """The desktops that have moved from this host to another."""
+
+    def leaves_with_its_disk(self, desktop: str) -> bool:
+        return desktop in self.departures and self.departures[desktop].keeps_disk
 
     def seats_on(self, gpu: Gpu) -> dict[str, GpuShare]:
         place = gpu.model, gpu.index
@@ -159,6 +170,8 @@ def _host(document: dict[str, Any]) -> Host:
     document["gpus"] = [Gpu(**gpu) for gpu in document["gpus"]]
     document["seats"] = {name: GpuShare(**seat) for name, seat in document["seats"].items()}
     document["desktops"] = [Desktop(**desktop) for desktop in document["desktops"]]
+    moves = document["departures"]
+    document["departures"] = {name: Departure(**moves[name]) for name in moves}
     return Host(**document)
 
 

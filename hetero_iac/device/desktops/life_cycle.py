@@ -168,7 +168,7 @@ class LifeCycle:
             return False
         if desktop := self._planned.get(disk.desktop):
             return desktop.persistent
-        return disk.desktop in self._driver.host.elsewhere
+        return self._driver.host.leaves_with_its_disk(disk.desktop)
 
     def _dispose(self, disk: LooseDisk) -> None:
         action = "set aside" if disk.mark.persistent else "delete"

@@ -10,6 +10,7 @@ from ..context import Device
 from ..sections import DESKTOPS_FOLDER
 from .description import (
     DESCRIPTION_FILE,
+    Departure,
     Desktop,
     Gpu,
     GpuShare,
@@ -39,7 +40,7 @@ def host_from_index(device: Device, index: dict[str, Any]) -> Host:
         },
         turns={_pool(seats): seats for seats in turns},
         desktops=[_desktop(device, entry) for entry in entries],
-        elsewhere=index["elsewhere"],
+        departures={name: Departure("its new host", True) for name in index["elsewhere"]},
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from networkx.utils import UnionFind
 
 from hetero_iac.plan.context import Planning
+from hetero_iac.plan.desktops.history import remember_past
 from hetero_iac.plan.desktops.placement import Placement
 from hetero_iac.plan.desktops.pools import Pool, pools_of
 from hetero_iac.plan.model import Desktop, Node, PoolPlan, Seat
@@ -34,13 +35,14 @@ def place_desktops(
         )
         for pool in pools
     }
-    desktops = (
+    desktops = tuple(
         _desktop(planning, name, pool, seats[name])
         for pool in pools
         for name in pool.desktops
         if name in seats
     )
-    return plans, tuple(desktops)
+    remember_past(planning, nodes, desktops)
+    return plans, desktops
 
 
 def _sharing_hosts(pools: list[Pool]) -> Iterator[list[Pool]]:

@@ -75,7 +75,9 @@ class _Comparison:
             "link": self._link,
             "desktop": self._desktop,
             # These only steer planning. Whatever they make move has a record of its own.
-            **dict.fromkeys(("fabric", "size", "switch", "moved", "mark"), lambda *_: iter(())),
+            **dict.fromkeys(
+                ("fabric", "size", "switch", "moved", "left", "mark"), lambda *_: iter(())
+            ),
         }
         # A kind of record that has no check fails here, on every plan.
         self._checks = {kind: checks[word] for word, kind in KINDS.items()}

@@ -278,6 +278,23 @@ class _Moved(RecordKind[str, None]):
         return desktop, None
 
 
+class _Left(RecordKind[tuple[str, str], None]):
+    word, table = "left", "left"
+
+    def write(self, key: tuple[str, str], value: None) -> str:
+        return " ".join(key)
+
+    def read(self, words: list[str]) -> tuple[tuple[str, str], None]:
+        desktop, host = words
+        return (desktop, host), None
+
+    def renamed(
+        self, key: tuple[str, str], value: None, renames: Renames
+    ) -> tuple[tuple[str, str], None]:
+        desktop, host = key
+        return (desktop, renames.device(host)), None
+
+
 class _Mark(RecordKind[tuple[str, int], None]):
     word, table = "mark", "marks"
 
@@ -306,6 +323,7 @@ _ALL: tuple[RecordKind[Any, Any], ...] = (
     _Link(),
     _Desktop(),
     _Moved(),
+    _Left(),
     _Mark(),
 )
 KINDS = {kind.word: kind for kind in _ALL}

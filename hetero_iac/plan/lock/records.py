@@ -69,6 +69,8 @@ class Lock:
     """The key is a desktop, or `pool/number` for a seat in which desktops take turns."""
     moved: dict[str, None] = field(default_factory=dict)
     """These persistent desktops have changed host, and so have a disk already."""
+    left: dict[tuple[str, str], None] = field(default_factory=dict)
+    """Each key is a desktop and a host that it has moved from, which may still have it."""
     marks: dict[tuple[str, int], None] = field(default_factory=dict)
     """Each key is "asn" or "address", and the highest value that one pool has handed out."""
 

@@ -109,6 +109,13 @@ class Plan:
     def desktops_on(self, host: str) -> list[Desktop]:
         return self._desktops_by_host.get(host, [])
 
+    def former_hosts(self, desktop: Desktop) -> list[str]:
+        """The hosts that a desktop has moved from, and that may still have it."""
+        return self._former_hosts.get(desktop.name, [])
+
+    def desktops_moved_from(self, host: str) -> list[Desktop]:
+        return self._desktops_by_former_host.get(host, [])
+
     def seats_on(self, host: str) -> dict[str, Seat]:
         return self._seats_by_host.get(host, {})
 
@@ -204,6 +211,28 @@ class Plan:
             for name, seat in pool.seats.items():
                 seats[seat.host][name] = seat
         return dict(seats)
+
+    @cached_property
+    def _former_hosts(self) -> dict[str, list[str]]:
+        hosts, by_store = defaultdict(list), defaultdict(list)
+        for name, host in sorted(self.lock.left):
+            hosts[name].append(host)
+        for node in self.nodes.values():
+            by_store[node.disk_store].append(node.name)
+        for desktop in self.desktops:
+            # Release 0.1 did not record from where, so it may be any host that sees the disk.
+            if desktop.name in self.lock.moved and desktop.name not in hosts:
+                neighbours = by_store[self.nodes[desktop.host].disk_store]
+                hosts[desktop.name] = sorted({*neighbours} - {desktop.host})
+        return dict(hosts)
+
+    @cached_property
+    def _desktops_by_former_host(self) -> dict[str, list[Desktop]]:
+        desktops = defaultdict(list)
+        for desktop in self.desktops:
+            for host in self.former_hosts(desktop):
+                desktops[host].append(desktop)
+        return dict(desktops)
 
     @cached_property
     def _desktops_by_host(self) -> dict[str, list[Desktop]]:

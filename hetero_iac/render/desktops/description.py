@@ -35,6 +35,10 @@ def describe(
     host.gpus, host.turns = [gpus[place] for place in sorted(gpus)], dict(turns)
     desktops = sorted(plan.desktops_on(node.name), key=lambda desktop: desktop.name)
     host.desktops = [_desktop(plan, desktop, native_path) for desktop in desktops]
+    host.departures = {
+        desktop.name: description.Departure(desktop.host, desktop.name in plan.lock.moved)
+        for desktop in sorted(plan.desktops_moved_from(node.name), key=lambda moved: moved.name)
+    }
     return host
 
 

@@ -58,7 +58,6 @@ def _describe(plan: Plan, node: Node, shares: dict[str, Share]) -> Host:
     assert node.hypervisor
     host = description.describe(plan, node, "kvm", str)
     host.license_token_disc = _TOKEN_DISC if node.hypervisor.license_token else None
-    host.elsewhere = _persistent_elsewhere(plan, node) if host.shared_storage else []
     for name, share in shares.items():
         if share.mode is Mode.VGPU:
             gpu = host.gpu_of(host.seats[name])
@@ -66,11 +65,6 @@ def _describe(plan: Plan, node: Node, shares: dict[str, Share]) -> Host:
             if gpu.vgpu.interface == VgpuInterface.MDEV:
                 host.seats[name].mdev_uuid = str(plan.stable_uuid(f"mdev/{name}"))
     return host
-
-
-def _persistent_elsewhere(plan: Plan, node: Node) -> list[str]:
-    persistent = (desktop for desktop in plan.desktops if desktop.spec.persistent)
-    return sorted(desktop.name for desktop in persistent if desktop.host != node.name)
 
 
 def _domains(plan: Plan, node: Node, host: Host, shares: dict[str, Share]) -> Files:

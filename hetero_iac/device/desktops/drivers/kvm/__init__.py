@@ -274,10 +274,10 @@ class Kvm(Driver):
         disks, disk, name = self._disks, mark.image, machine.name
         if disk and not disks.records.read(disk):
             record = disks.record_for(name, persistent=mark.persistent)
-            disks.vouch_for(disk, record, in_use_here=name in self.host.elsewhere)
+            disks.vouch_for(disk, record, in_use_here=self.host.leaves_with_its_disk(name))
         self._libvirt.undefine(name, "--managed-save", "--nvram" if disk else "--keep-nvram")
         for loose in self.loose_disks():
-            leaves_with_it = loose.mark.persistent and name in self.host.elsewhere
+            leaves_with_it = loose.mark.persistent and self.host.leaves_with_its_disk(name)
             if (
                 loose.handle == disk
                 and is_ours(self.device, loose.mark.estate)
