@@ -63,6 +63,24 @@ def test_a_throw_away_disk_without_its_vm_is_deleted(host):
     assert host.disks() == []
 
 
+def test_a_host_that_missed_a_removal_gives_the_next_desktop_a_new_disk(host):
+    spec = host.spec(SOFTWARE, count=1, persistent=True)
+    host.workspace.lock(spec)
+    first_lock = host.workspace.root.with_suffix(".lock").read_text()
+    host.converge(spec)
+    host.disk("d-001").write_text("thesis")
+    host.workspace.lock(host.spec(SOFTWARE, {"devices.h1.state": "failed"}, count=0))
+    host.workspace.lock(spec)
+    assert host.apply(spec, approved=())[1].endswith("stop:NAME for each: d-001")
+    host.converge(spec)
+    assert (host.disk("d-001").read_text(), host.disks()) == ("image 1", ["image 1", "thesis"])
+
+    host.workspace.root.with_suffix(".lock").write_text(first_lock)
+    assert "restore the newer lock" in host.apply(spec)[1]
+    assert host.apply(spec, approved=["take-over:h1"])[1] is None
+    assert (host.converge(spec), host.disks()) == ([], ["image 1", "thesis"])
+
+
 def test_esxi_neither_resets_nor_deletes_a_disk_that_was_added(make_host):
     host = make_host(Esxi)
     host.converge(host.spec(SOFTWARE, count=1))

@@ -51,7 +51,7 @@ def as_release_0_1_left_it(host):
         record.unlink()
     for name, domain in host.state["domains"].items():
         assert f' vm="{name}"' in domain["xml"]
-        domain["xml"] = domain["xml"].replace(f' vm="{name}"', "")
+        domain["xml"] = domain["xml"].replace(f' vm="{name}"', "").replace(' generation="0"', "")
 
 
 def test_its_disks_get_their_records_under_running_desktops(tmp_path):

@@ -56,3 +56,26 @@ def test_a_move_that_release_0_1_locked_may_be_from_any_host(cluster):
         {"h1": ["ada"], "h2": [], "h3": ["ada"]},
     )
     assert cluster.hosts["h2"].disk("ada").read_text() == "thesis"
+
+
+def test_a_desktop_that_was_removed_from_a_failed_host_leaves_its_disk_to_nobody(cluster):
+    cluster.hosts["h1"].stop("ada")
+    failed = {"devices.h1.state": "failed"}
+    cluster.converge(cluster.spec({"bo": "h2"}, failed, persistent=True))
+    cluster.converge(cluster.spec({"ada": "h2", "bo": "h2"}, failed, persistent=True))
+    assert cluster.hosts["h2"].disk("ada").read_text() == "image 1"
+    cluster.hosts["h2"].disk("ada").write_text("novel")
+    cluster.hosts["h2"].stop("ada")
+    cluster.converge(cluster.spec({"ada": "h2", "bo": "h2"}, persistent=True))
+    assert cluster.hosts["h2"].disk("ada").read_text() == "novel"
+    assert (cluster.hosts["h1"].vms(), "thesis" in cluster.first.disks()) == ({}, True)
+
+
+def test_a_disk_of_its_name_that_another_host_has_is_not_taken_unasked(cluster):
+    cluster.hosts["h1"].stop("ada")
+    assert cluster.apply(cluster.spec({"bo": "h2"}, persistent=True), only=["h2"]) == {}
+    complaints = cluster.apply(
+        cluster.spec({"ada": "h2", "bo": "h2"}, persistent=True), only=["h2"]
+    )
+    assert "is that of a desktop of this name on h1" in complaints["h2"]
+    assert cluster.running() == {"bo": ["h2"]}

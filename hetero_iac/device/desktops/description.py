@@ -104,6 +104,8 @@ class Desktop:
     """The pool whose seats it shares. Without one it has the seat of its own name, and runs."""
     moved: bool = False
     """True if it is persistent and has changed hosts, so that its disk exists already."""
+    generation: int = 0
+    """It tells this desktop from earlier ones of its name, which a failed host may still have."""
 
 
 @dataclass
@@ -112,6 +114,7 @@ class Departure:
     """The host that the desktop has moved to."""
     keeps_disk: bool
     """True if its disk is the target's to take, and so not this host's to set aside."""
+    generation: int = 0
 
 
 @dataclass
@@ -132,8 +135,9 @@ class Host:
     departures: dict[str, Departure] = field(default_factory=dict)
     """The desktops that have moved from this host to another."""
 
-    def leaves_with_its_disk(self, desktop: str) -> bool:
-        return desktop in self.departures and self.departures[desktop].keeps_disk
+    def leaves_with_its_disk(self, desktop: str, generation: int) -> bool:
+        departure = self.departures.get(desktop)
+        return bool(departure and departure.keeps_disk and generation >= departure.generation)
 
     def seats_on(self, gpu: Gpu) -> dict[str, GpuShare]:
         place = gpu.model, gpu.index

@@ -18,6 +18,7 @@ class Mark(NamedTuple):
     persistent: bool
     image: str
     """What its disk was cloned from, in the driver's terms. It is empty for an adopted VM."""
+    generation: int = 0
 
 
 class Machine(NamedTuple):

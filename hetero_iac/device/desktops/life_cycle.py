@@ -10,7 +10,7 @@ from ..commands import wait_until
 from ..errors import DeviceError
 from .description import Desktop
 from .driver import Driver, LooseDisk, Machine, Mark
-from .ownership import is_ours, require_ours
+from .ownership import is_ours, require_not_later, require_ours
 
 _POLL_SECONDS = 1
 
@@ -28,7 +28,7 @@ class LifeCycle:
     def retire(self) -> None:
         """Remove this estate's desktops that are not planned here, which frees their GPUs."""
         device = self._device
-        gone = [vm for vm in self._machines() if self._owns(vm) and vm.name not in self._planned]
+        gone = [vm for vm in self._machines() if self._is_gone(vm)]
         for machine in gone:
             with self._only_failing(machine.name):
                 self._driver.require_removable(machine)
@@ -44,7 +44,7 @@ class LifeCycle:
         if gone and not device.check:
             self._listing = None
             for machine in self._machines():
-                if self._owns(machine) and machine.name not in {*self._planned, *self._failed}:
+                if self._is_gone(machine) and machine.name not in self._failed:
                     device.result.failures.append(f"{machine.name}: the host still lists it")
         self._loose_listing = None
         for disk in list(self._loose_disks()):
@@ -145,6 +145,10 @@ class LifeCycle:
         kept = self._loose_disk_of(desktop)
         if not machine:
             return self._reattach(desktop, kept) if kept else self._clone(desktop)
+        if self._is_gone(machine):
+            if self._device.check:
+                return self._clone(desktop)
+            raise DeviceError("an earlier desktop of this name is still there")
         machine = self._claim(desktop, machine)
         if machine.off and driver.needs_new_clone(desktop, machine):
             driver.revision(desktop.image)  # fails while the old one is still there
@@ -159,6 +163,7 @@ class LifeCycle:
         disks = [disk for disk in self._loose_disks() if disk.desktop == desktop.name]
         for disk in disks:
             require_ours(self._device, disk.handle, disk.mark.estate)
+            require_not_later(self._device, disk.handle, disk.mark.generation, desktop.generation)
             if not self._is_wanted(disk):
                 self._dispose(disk)
         return next(filter(self._is_wanted, disks), None)
@@ -167,8 +172,8 @@ class LifeCycle:
         if not disk.mark.persistent:
             return False
         if desktop := self._planned.get(disk.desktop):
-            return desktop.persistent
-        return self._driver.host.leaves_with_its_disk(disk.desktop)
+            return desktop.persistent and disk.mark.generation >= desktop.generation
+        return self._driver.host.leaves_with_its_disk(disk.desktop, disk.mark.generation)
 
     def _dispose(self, disk: LooseDisk) -> None:
         action = "set aside" if disk.mark.persistent else "delete"
@@ -186,7 +191,8 @@ class LifeCycle:
 
     def _clone(self, desktop: Desktop) -> Machine | None:
         driver, machine = self._driver, None
-        mark = Mark(self._device.estate, desktop.persistent, driver.revision(desktop.image))
+        image = driver.revision(desktop.image)
+        mark = Mark(self._device.estate, desktop.persistent, image, desktop.generation)
         if not self._device.check:
             machine = driver.clone(desktop, mark)
             if aspects := driver.differences(desktop, machine):
@@ -195,20 +201,22 @@ class LifeCycle:
         return machine
 
     def _claim(self, desktop: Desktop, machine: Machine) -> Machine:
-        if not machine.mark:
-            # Its disk is not ours to delete, whatever its pool says.
-            mark, action = Mark(self._device.estate, persistent=True, image=""), "adopt"
-        elif machine.mark.estate != self._device.estate:
-            require_ours(self._device, "a VM of this name", machine.mark.estate)
-            persistent = machine.mark.persistent or desktop.persistent
-            mark = machine.mark._replace(estate=self._device.estate, persistent=persistent)
-            action = f"take it over from the estate {machine.mark.estate}"
-        elif desktop.persistent and not machine.mark.persistent:
-            mark, action = machine.mark._replace(persistent=True), "keep its disk from now on"
-        elif not machine.disk_is_recorded:
-            mark, action = machine.mark, "record whose its disk is"
-        else:
+        device, present = self._device, machine.mark
+        # The disk of a VM that is adopted is not ours to delete, whatever its pool says.
+        persistent = not present or present.persistent or desktop.persistent
+        mark = Mark(device.estate, persistent, present.image if present else "", desktop.generation)
+        if mark == present and machine.disk_is_recorded:
             return machine
+        if not present:
+            action = "adopt"
+        elif (present.estate, present.generation) != (mark.estate, mark.generation):
+            require_ours(device, "a VM of this name", present.estate)
+            require_not_later(device, "its VM", present.generation, mark.generation)
+            action = f"take it over from the estate {present.estate}"
+        elif persistent != present.persistent:
+            action = "keep its disk from now on"
+        else:
+            action = "record whose its disk is"
         self._do(f"{desktop.name}: {action}", partial(self._driver.mark, machine, mark))
         return machine._replace(mark=mark)
 
@@ -285,6 +293,13 @@ class LifeCycle:
         if len(found) > 1:
             raise DeviceError(f"{len(found)} VMs have this name")
         return found[0] if found else None
+
+    def _is_gone(self, machine: Machine) -> bool:
+        """Whether the VM is ours, and no desktop that is planned here."""
+        if not machine.mark or not self._owns(machine):
+            return False
+        desktop = self._planned.get(machine.name)
+        return not desktop or machine.mark.generation < desktop.generation
 
     def _owns(self, machine: Machine) -> bool:
         return bool(machine.mark and is_ours(self._device, machine.mark.estate))

@@ -14,6 +14,12 @@ def require_take_over(device: Device, reason: str) -> None:
     device.approvals.require(f"{reason}, or else hand it over", Action.TAKE_OVER.of(device.name))
 
 
+def require_not_later(device: Device, subject: str, generation: int, planned: int) -> None:
+    if generation > planned:
+        reason = f"{subject} is that of a later desktop of its name than the lock knows of"
+        require_take_over(device, f"{reason}: restore the newer lock")
+
+
 def require_ours(device: Device, subject: str, estate: str) -> None:
     """What another estate has on this host becomes ours only with approval."""
     if not is_ours(device, estate):

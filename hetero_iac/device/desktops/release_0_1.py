@@ -61,7 +61,7 @@ def record_disks(device: Device) -> None:
     disks = Disks(device, host_from_index(device, json.loads(device.read(DESCRIPTION_FILE))))
     for disk, desktop in unrecorded_disks(device).items():
         persistent = desktop.persistent or not disks.is_blank(disk)
-        disks.records.write(disk, disks.record_for(desktop.name, persistent=persistent))
+        disks.records.write(disk, disks.record_for(desktop.name, 0, persistent=persistent))
 
 
 def _gpu(entry: dict[str, Any]) -> Gpu:

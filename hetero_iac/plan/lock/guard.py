@@ -20,6 +20,8 @@ from hetero_iac.plan.model import Plan, PoolPlan, Switch
 from hetero_iac.plan.shortfalls import Allocation, MustMove, PossibleRename, Rename, Shortfall
 from hetero_iac.values.network import link_span
 
+# These only steer planning. Whatever they make move has a record of its own.
+_STEERING_KINDS = ("fabric", "size", "switch", "moved", "left", "generation", "mark")
 _USUAL_CAUSES: dict[Allocation, str] = {
     "cable": "their ports, rails or switches no longer suit the spec",
     "node": "their racks have changed",
@@ -74,10 +76,7 @@ class _Comparison:
             "nic": self._nic,
             "link": self._link,
             "desktop": self._desktop,
-            # These only steer planning. Whatever they make move has a record of its own.
-            **dict.fromkeys(
-                ("fabric", "size", "switch", "moved", "left", "mark"), lambda *_: iter(())
-            ),
+            **dict.fromkeys(_STEERING_KINDS, lambda *_: iter(())),
         }
         # A kind of record that has no check fails here, on every plan.
         self._checks = {kind: checks[word] for word, kind in KINDS.items()}

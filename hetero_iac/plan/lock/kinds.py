@@ -295,6 +295,17 @@ class _Left(RecordKind[tuple[str, str], None]):
         return (desktop, renames.device(host)), None
 
 
+class _Generation(RecordKind[str, int]):
+    word, table = "generation", "generations"
+
+    def write(self, key: str, value: int) -> str:
+        return f"{key} {value}"
+
+    def read(self, words: list[str]) -> tuple[str, int]:
+        desktop, generation = words
+        return desktop, _whole_number(generation)
+
+
 class _Mark(RecordKind[tuple[str, int], None]):
     word, table = "mark", "marks"
 
@@ -324,6 +335,7 @@ _ALL: tuple[RecordKind[Any, Any], ...] = (
     _Desktop(),
     _Moved(),
     _Left(),
+    _Generation(),
     _Mark(),
 )
 KINDS = {kind.word: kind for kind in _ALL}

@@ -71,6 +71,8 @@ class Lock:
     """These persistent desktops have changed host, and so have a disk already."""
     left: dict[tuple[str, str], None] = field(default_factory=dict)
     """Each key is a desktop and a host that it has moved from, which may still have it."""
+    generations: dict[str, int] = field(default_factory=dict)
+    """By name, how many desktops were removed while a host that had them was failed."""
     marks: dict[tuple[str, int], None] = field(default_factory=dict)
     """Each key is "asn" or "address", and the highest value that one pool has handed out."""
 

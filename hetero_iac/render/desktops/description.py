@@ -36,7 +36,7 @@ def describe(
     desktops = sorted(plan.desktops_on(node.name), key=lambda desktop: desktop.name)
     host.desktops = [_desktop(plan, desktop, native_path) for desktop in desktops]
     host.departures = {
-        desktop.name: description.Departure(desktop.host, desktop.name in plan.lock.moved)
+        desktop.name: _departure(plan, desktop)
         for desktop in sorted(plan.desktops_moved_from(node.name), key=lambda moved: moved.name)
     }
     return host
@@ -53,6 +53,14 @@ def add_remote_host(rendered: Rendered, host: description.Host) -> None:
     if modes := {f"{gpu.model} {gpu.index}": gpu.mode for gpu in host.gpus}:
         rendered.steps.add(Section.HARDWARE, "Set the GPUs' modes", GpuModes(modes))
     add_desktops(rendered, host)
+
+
+def _departure(plan: Plan, desktop: Desktop) -> description.Departure:
+    return description.Departure(
+        target=desktop.host,
+        keeps_disk=desktop.name in plan.lock.moved,
+        generation=plan.lock.generations.get(desktop.name, 0),
+    )
 
 
 def _gpu(node: Node, share: Share, index: int) -> description.Gpu:
@@ -91,4 +99,5 @@ def _desktop(
         network=description.Network(network.bridge, network.vlan, desktop.mac) if network else None,
         takes_turns_in=desktop.pool if spec.concurrent else None,
         moved=desktop.name in plan.lock.moved,
+        generation=plan.lock.generations.get(desktop.name, 0),
     )

@@ -90,9 +90,9 @@ class Kvm(Driver):
         domain = self._libvirt.definitions()[name]
         ours, mark, recorded = mark_of(domain), None, True
         if ours:
-            mark = Mark(ours.estate, ours.persistent or not ours.disk, image=ours.disk)
+            mark = Mark(ours.estate, ours.persistent or not ours.disk, ours.disk, ours.generation)
         if ours and ours.disk and self._disks.exists(ours.disk):
-            wanted = self._disks.record_for(name, persistent=ours.persistent)
+            wanted = self._disks.record_for(name, ours.generation, persistent=ours.persistent)
             records = (wanted, wanted._replace(persistent=True))
             recorded = any(self._disks.records.has(ours.disk, record) for record in records)
         settings = {"domain": domain, "autostart": autostart}
@@ -101,7 +101,11 @@ class Kvm(Driver):
     def loose_disks(self) -> list[LooseDisk]:
         in_use = self._files_in_use()
         return [
-            LooseDisk(record.desktop, disk, Mark(record.estate, record.persistent, image=disk))
+            LooseDisk(
+                record.desktop,
+                disk,
+                Mark(record.estate, record.persistent, disk, record.generation),
+            )
             for disk, record in self._disks.held()
             if disk not in in_use and self._disks.exists(disk)
         ]
@@ -170,11 +174,14 @@ class Kvm(Driver):
         domain = self._libvirt.definition(machine.name)
         present = mark_of(domain)
         if present and present.disk:
-            record = self._disks.record_for(machine.name, persistent=present.persistent)
+            record = self._disks.record_for(
+                machine.name, mark.generation, persistent=present.persistent
+            )
             self._disks.vouch_for(present.disk, record, in_use_here=not machine.off)
-        if not present or present.estate != mark.estate:
-            marked = present or DomainMark(mark.estate, machine.name)
-            self._libvirt.define(domain, marked._replace(estate=mark.estate))
+        unmarked = DomainMark(mark.estate, machine.name)
+        wanted = (present or unmarked)._replace(estate=mark.estate, generation=mark.generation)
+        if wanted != present:
+            self._libvirt.define(domain, wanted)
 
     def configure(self, machine: Machine, desktop: Desktop, aspects: list[str]) -> None:
         virsh, name = self._libvirt.virsh, machine.name
@@ -220,7 +227,15 @@ class Kvm(Driver):
     ) -> DomainMark:
         disk = "" if before and not before.disk else self._disks.path(desktop)
         digest = domains.digest_of(planned)
-        return DomainMark(self.device.estate, desktop.name, desktop.persistent, disk, digest, seat)
+        return DomainMark(
+            self.device.estate,
+            desktop.name,
+            desktop.persistent,
+            disk,
+            digest,
+            seat,
+            desktop.generation,
+        )
 
     def _attachment(self, seat: str) -> Attachment | None:
         return None if self._emulated else self._gpus.attachment(seat)
@@ -273,11 +288,15 @@ class Kvm(Driver):
     def remove(self, machine: Machine, mark: Mark) -> None:
         disks, disk, name = self._disks, mark.image, machine.name
         if disk and not disks.records.read(disk):
-            record = disks.record_for(name, persistent=mark.persistent)
-            disks.vouch_for(disk, record, in_use_here=self.host.leaves_with_its_disk(name))
+            record = disks.record_for(name, mark.generation, persistent=mark.persistent)
+            disks.vouch_for(
+                disk, record, in_use_here=self.host.leaves_with_its_disk(name, mark.generation)
+            )
         self._libvirt.undefine(name, "--managed-save", "--nvram" if disk else "--keep-nvram")
         for loose in self.loose_disks():
-            leaves_with_it = loose.mark.persistent and self.host.leaves_with_its_disk(name)
+            leaves_with_it = loose.mark.persistent and self.host.leaves_with_its_disk(
+                name, loose.mark.generation
+            )
             if (
                 loose.handle == disk
                 and is_ours(self.device, loose.mark.estate)

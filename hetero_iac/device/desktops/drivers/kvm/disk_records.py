@@ -18,6 +18,7 @@ class DiskRecord(NamedTuple):
     persistent: bool
     host: str
     """The host that has the disk now. No other moves or deletes it."""
+    generation: int = 0
 
 
 class DiskRecords:

@@ -14,7 +14,7 @@ from typing import Iterator
 from ....context import Device
 from ....errors import DeviceError
 from ...description import Desktop, Host
-from ...ownership import is_ours, require_ours, require_take_over
+from ...ownership import is_ours, require_not_later, require_ours, require_take_over
 from .disk_records import SUFFIX, DiskRecord, DiskRecords
 from .images import Bases, create_image
 
@@ -40,8 +40,8 @@ class Disks:
     def exists(self, disk: str) -> bool:
         return self._device.path(disk).exists()
 
-    def record_for(self, name: str, *, persistent: bool) -> DiskRecord:
-        return DiskRecord(self._device.estate, name, persistent, self._device.name)
+    def record_for(self, name: str, generation: int, *, persistent: bool) -> DiskRecord:
+        return DiskRecord(self._device.estate, name, persistent, self._device.name, generation)
 
     def is_held_here(self, record: DiskRecord) -> bool:
         return record.host in (self._device.name, self._host.former_name)
@@ -58,7 +58,7 @@ class Disks:
     def is_current(self, desktop: Desktop) -> bool:
         """A persistent desktop keeps its disk, and another takes a new image at its next start."""
         disk = self.path(desktop)
-        record = self.record_for(desktop.name, persistent=desktop.persistent)
+        record = self.record_for(desktop.name, desktop.generation, persistent=desktop.persistent)
         if not self.exists(disk) or not self.records.has(disk, record):
             return False
         return desktop.persistent or self._backing_file(disk) == self.bases.path(desktop.image)
@@ -67,6 +67,7 @@ class Disks:
         """Record the disk that the mark of one of our VMs names."""
         if present := self.records.read(disk):
             self._require_our_estate(disk, present)
+            require_not_later(self._device, disk, present.generation, record.generation)
             record = record._replace(persistent=record.persistent or present.persistent)
         if not self.exists(disk):
             return
@@ -90,7 +91,7 @@ class Disks:
 
     def provide(self, desktop: Desktop, former: str | None) -> None:
         disk = self.path(desktop)
-        record = self.record_for(desktop.name, persistent=desktop.persistent)
+        record = self.record_for(desktop.name, desktop.generation, persistent=desktop.persistent)
         if self.require_usable(desktop, former):
             self.require_closed(disk)
             self.records.write(disk, record)
@@ -109,6 +110,9 @@ class Disks:
         record = self.records.read(disk)
         if record:
             self._require_our_estate(disk, record)
+            require_not_later(self._device, disk, record.generation, desktop.generation)
+            if record.generation < desktop.generation:
+                return False
         if not desktop.persistent:
             if not record and not self.is_blank(disk):
                 self._require_take_over(f"{disk} holds data, and nothing says whose")

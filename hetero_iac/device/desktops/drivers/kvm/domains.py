@@ -31,6 +31,7 @@ class DomainMark(NamedTuple):
     digest: str = ""
     """The digest of the planned definition that it was last given."""
     seat: str = ""
+    generation: int = 0
 
 
 class Libvirt:
@@ -104,7 +105,9 @@ def mark_of(domain: Element) -> DomainMark | None:
     name = domain.findtext("name", "")
     vm = element.get("vm") or Path(text["disk"]).stem or name  # release 0.1 did not write it
     persistent = element.get("persistent") == "True"
-    return DomainMark(vm=vm, persistent=persistent, **text) if vm == name else None
+    generation = int(element.get("generation", 0))
+    mark = DomainMark(vm=vm, persistent=persistent, generation=generation, **text)
+    return mark if vm == name else None
 
 
 def files_of(domain: Element) -> set[str]:

@@ -201,8 +201,12 @@ DRIVER = Xen
 
 
 def _mark_in(other_config: Record) -> Mark:
-    persistent = other_config["hetero-persistent"] == "true"
-    return Mark(other_config["hetero-estate"], persistent, other_config.get("hetero-image", ""))
+    return Mark(
+        estate=other_config["hetero-estate"],
+        persistent=other_config["hetero-persistent"] == "true",
+        image=other_config.get("hetero-image", ""),
+        generation=int(other_config.get("hetero-generation", 0)),
+    )
 
 
 def _map(text: str) -> Record:
