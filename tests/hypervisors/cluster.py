@@ -1,5 +1,8 @@
 """Several stand-in hosts of one platform, with one spec, one lock and a controller."""
 
+import json
+
+from hetero_iac.device.result import Result
 from tests.hypervisors.kvm_host import Kvm
 from tests.support.workspace import Workspace
 
@@ -11,6 +14,7 @@ class Cluster:
 
     def __init__(self, folder, kind, count=2):
         self.workspace, self.hosts = Workspace(folder), {}
+        self.lost_from_round = {}
         for name in (f"h{number + 1}" for number in range(count)):
             (folder / name).mkdir()
             self.hosts[name] = kind(folder / name, name=name)
@@ -36,12 +40,29 @@ class Cluster:
         return self.play(self.workspace.build(), names, approved)
 
     def play(self, build, names, approved):
-        results = {name: self.hosts[name].run(build, approved=approved) for name in names}
-        return {
-            name: "\n".join(result.failures + result.pending)
-            for name, result in results.items()
-            if not result.succeeded
-        }
+        """The calls that the role makes, round by round."""
+        complaints, reports, self.calls = {}, {name: {} for name in names}, []
+        waiting = list(names)
+        for number in (1, 2, 3, 4):
+            for name in list(waiting):
+                facts = {}
+                if number > 1:
+                    peers = [peer for peer in reports[name]["hosts"] if peer in reports]
+                    facts = {"round": number, "reports": {peer: reports[peer] for peer in peers}}
+                result = self._call(name, number, build, approved, json.loads(json.dumps(facts)))
+                reports[name] = result.facts.get("moves", {})
+                if not result.succeeded:
+                    complaints[name] = "\n".join(result.failures + result.pending)
+                if not result.succeeded or not reports[name].get("is_open"):
+                    waiting.remove(name)
+        assert waiting == []
+        return complaints
+
+    def _call(self, name, number, build, approved, facts):
+        self.calls.append(name)
+        if number >= self.lost_from_round.get(name, 5):
+            return Result(failures=["unreachable"])
+        return self.hosts[name].run(build, approved=approved, facts=facts)
 
     def converge(self, spec):
         assert self.apply(spec) == {}

@@ -2,12 +2,15 @@
 
 import re
 import shlex
+import shutil
+from contextlib import suppress
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from hetero_iac.device.commands import Completed
+from hetero_iac.device.desktops.__main__ import main
 from hetero_iac.device.sections import Section
-from tests.device.fakes import write_files
+from tests.device.fakes import fake_device, write_files
 from tests.hypervisors.hosts import Host, Vm
 from tests.hypervisors.stand_ins import libvirt_cli
 from tests.hypervisors.stand_ins.shell import RefusedError
@@ -88,6 +91,22 @@ class Kvm(Host):
 
     def stop(self, name):
         libvirt_cli.halt(self.state, name)
+
+    def reboot(self):
+        """libvirt keeps a link for each domain that starts at boot, and our unit runs before it."""
+        links, domains = self.file("/etc/libvirt/qemu/autostart"), self.state["domains"]
+        shutil.rmtree(links, ignore_errors=True)
+        links.mkdir(parents=True)
+        for name, record in domains.items():
+            self.stop(name)
+            if record["autostart"]:
+                (links / f"{name}.xml").write_text(record["xml"])
+        main(["boot"], fake_device(self.root, self.execute))
+        for name, record in domains.items():
+            record["autostart"] = (links / f"{name}.xml").exists()
+            if record["autostart"]:
+                with suppress(RefusedError):
+                    libvirt_cli.start(self.state, name)
 
     def pause(self, name):
         self.record(name)["state"] = "paused"

@@ -79,3 +79,41 @@ def test_a_disk_of_its_name_that_another_host_has_is_not_taken_unasked(cluster):
     )
     assert "is that of a desktop of this name on h1" in complaints["h2"]
     assert cluster.running() == {"bo": ["h2"]}
+
+
+@pytest.fixture
+def moved(cluster):
+    return cluster.spec({"ada": "h2", "bo": "h2"}, persistent=True)
+
+
+def test_a_target_that_does_not_see_the_disk_stops_nothing(cluster, moved):
+    (cluster.hosts["h2"].root / "srv").unlink()
+    assert "ada: its disk is not at /srv/vdi/clones/ada.qcow2" in cluster.apply(moved)["h2"]
+    assert cluster.running()["ada"] == ["h1"]
+
+
+def test_a_target_alone_does_not_take_a_disk_that_is_in_use(cluster, moved):
+    assert "ada.qcow2 is in use" in cluster.apply(moved, only=["h2"])["h2"]
+    assert list(cluster.hosts["h2"].vms()) == ["bo"]
+
+
+def test_a_desktop_with_a_snapshot_does_not_move(cluster, moved):
+    cluster.hosts["h1"].snapshot("ada")
+    complaints = cluster.apply(moved)
+    assert ("it has snapshots" in complaints["h1"], "overlay" in complaints["h2"]) == (True, True)
+    assert cluster.running()["ada"] == ["h1"]
+
+
+def test_a_repaired_host_does_not_boot_the_desktops_that_have_left_it(cluster):
+    cluster.converge(cluster.spec({"ada": "h1", "cy": "h1", "bo": "h2"}, persistent=True))
+    host = cluster.hosts["h1"]
+    host.stop("ada")
+    assert (
+        cluster.apply(
+            cluster.spec({"ada": "h2", "cy": "h1", "bo": "h2"}, persistent=True), only=["h2"]
+        )
+        == {}
+    )
+    cluster.hosts["h2"].stop("ada")
+    host.reboot()
+    assert cluster.running() == {"bo": ["h2"], "cy": ["h1"]}

@@ -26,6 +26,7 @@ _COMMANDS = {
     "prepare": "make the functions, MIG instances and vGPUs",
     "token": "store the licence token that comes on standard input",
     "provide": "define and clone the desktops, and start those that do not take turns",
+    "boot": "before libvirt starts: prepare, and hold back the desktops that have moved away",
 }
 
 
@@ -56,7 +57,12 @@ def _carry_out(device: Device, steps: StepList, command: str, name: str) -> None
         _converge(device, [step for step in setup if isinstance(step, IommuKernel)])
         return
     driver = load_driver(device)
-    if command in STAGES:
+    if command == "boot":
+        try:
+            driver.hold_back_moved_desktops()
+        finally:
+            _converge(device, [Desktops(["prepare"])])
+    elif command in STAGES:
         _converge(device, [Desktops([command])])
     elif command == "status":
         device.result.facts["desktops"] = LifeCycle(driver).states()
@@ -83,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
         subparser.add_argument("--json", action="store_true", help="print the result as JSON")
         if command in ("start", "stop"):
             subparser.add_argument("name")
-        elif command != "status":
+        elif command not in ("status", "boot"):
             subparser.add_argument(
                 "--check", action="store_true", help="only say what would change"
             )

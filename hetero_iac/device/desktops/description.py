@@ -106,6 +106,8 @@ class Desktop:
     """True if it is persistent and has changed hosts, so that its disk exists already."""
     generation: int = 0
     """It tells this desktop from earlier ones of its name, which a failed host may still have."""
+    former_hosts: list[str] = field(default_factory=list)
+    """The hosts in service that it has moved from, on which it may still run."""
 
 
 @dataclass
@@ -115,6 +117,8 @@ class Departure:
     keeps_disk: bool
     """True if its disk is the target's to take, and so not this host's to set aside."""
     generation: int = 0
+    falls_back: bool = False
+    """True if this host starts it again when the target does not."""
 
 
 @dataclass
@@ -125,6 +129,8 @@ class Host:
     shared_storage: bool = False
     former_name: str | None = None
     """The host's `renamed_from`, which the records of its disks may still have."""
+    former_hosts: list[str] = field(default_factory=list)
+    """The hosts in service that it has moved from, on which it may still run."""
     license_token_disc: str | None = None
     gpus: list[Gpu] = field(default_factory=list)
     seats: dict[str, GpuShare] = field(default_factory=dict)

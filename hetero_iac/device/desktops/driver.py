@@ -100,6 +100,10 @@ class Driver(ABC):
     def revision(self, image: Image) -> str:
         """A word that changes whenever the image does. It fails if the host lacks the image."""
 
+    def require_disk(self, desktop: Desktop) -> None:
+        """Fail if a desktop that moves here could not have its disk. This may fetch its image."""
+        self.revision(desktop.image)
+
     @abstractmethod
     def differences(self, desktop: Desktop, machine: Machine) -> list[str]:
         """The aspects in which the VM is not as planned, by their names in messages."""
@@ -152,6 +156,13 @@ class Driver(ABC):
     @abstractmethod
     def remove(self, machine: Machine, mark: Mark) -> None:
         """Remove a VM that is off. A persistent disk is kept where no later desktop gets it."""
+
+    def release(self, machine: Machine, mark: Mark) -> None:
+        """Remove a VM that is off, and leave its persistent disk in place for another host."""
+        self.remove(machine, mark)  # without shared storage, no other host could take it
+
+    def hold_back_moved_desktops(self) -> None:  # noqa: B027
+        """At boot, keep the VMs from starting whose disks another host has taken meanwhile."""
 
     @abstractmethod
     def dispose(self, disk: LooseDisk) -> None:

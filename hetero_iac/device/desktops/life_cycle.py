@@ -21,35 +21,34 @@ class LifeCycle:
     def __init__(self, driver: Driver) -> None:
         self._driver, self._device = driver, driver.device
         self._planned = {desktop.name: desktop for desktop in driver.host.desktops}
-        self._failed: set[str] = set()
+        self.failed: set[str] = set()
+        """The desktops that this run leaves alone from now on."""
         self._listing: list[Machine] | None = None
         self._loose_listing: list[LooseDisk] | None = None
 
     def retire(self) -> None:
-        """Remove this estate's desktops that are not planned here, which frees their GPUs."""
+        """Remove this estate's desktops that are gone, which frees their GPUs. Moves come later."""
         device = self._device
-        gone = [vm for vm in self._machines() if self._is_gone(vm)]
-        for machine in gone:
-            with self._only_failing(machine.name):
+        removed = [machine for machine in self.gone() if not self._is_leaving(machine)]
+        for machine in removed:
+            with self.only_failing(machine.name):
                 self._driver.require_removable(machine)
-        gone = [machine for machine in gone if machine.name not in self._failed]
+        removed = [machine for machine in removed if machine.name not in self.failed]
         if not device.check:
-            device.approvals.require_to_stop(device.name, [vm.name for vm in gone if not vm.off])
-        still_on = set() if device.check else self._ask_to_shut_down(gone)
-        for machine in gone:
-            with self._only_failing(machine.name):
-                if machine.handle in still_on:
-                    self._driver.power_off(machine)
+            running = [vm.name for vm in (*removed, *self.leaving()) if not vm.off]
+            device.approvals.require_to_stop(device.name, running)
+        for machine in removed if device.check else self.shut_down(removed):
+            with self.only_failing(machine.name):
                 self._remove(machine)
-        if gone and not device.check:
-            self._listing = None
-            for machine in self._machines():
-                if self._is_gone(machine) and machine.name not in self._failed:
+        if removed and not device.check:
+            self.forget_machines()
+            for machine in self.gone():
+                if not self._is_leaving(machine) and machine.name not in self.failed:
                     device.result.failures.append(f"{machine.name}: the host still lists it")
         self._loose_listing = None
         for disk in list(self._loose_disks()):
             if is_ours(device, disk.mark.estate) and not self._is_wanted(disk):
-                with self._only_failing(disk.desktop):
+                with self.only_failing(disk.desktop):
                     self._dispose(disk)
 
     def prepare(self) -> None:
@@ -61,18 +60,20 @@ class LifeCycle:
     def provide(self) -> None:
         """Define every desktop, and start those that do not take turns."""
         changes_before = len(self._device.result.changes)
-        self._machines()  # a host that cannot list its VMs fails once, and not for each desktop
+        self.machines()  # a host that cannot list its VMs fails once, and not for each desktop
         to_start = {}
         for name, desktop in self._planned.items():
-            with self._only_failing(name):
-                machine = self._define(desktop, self._named(name))
+            if name in self.failed:
+                continue
+            with self.only_failing(name):
+                machine = self._define(desktop, self.named(name))
                 if not desktop.takes_turns_in and (not machine or machine.off):
                     to_start[name] = machine
                 elif machine and machine.paused:
                     self._do(f"{name}: resume", partial(self._driver.resume, machine))
         # Last, since one desktop may take the GPU that another has just given up.
         for name, machine in to_start.items():
-            with self._only_failing(name):
+            with self.only_failing(name):
                 if machine and not self._device.check:
                     self._driver.start(machine)
                 self._device.changing(f"{name}: start")
@@ -81,7 +82,7 @@ class LifeCycle:
 
     def start(self, name: str) -> None:
         """A desktop that takes turns gets a seat that no running desktop has."""
-        desktop, machine = self._desktop(name), self._named(name)
+        desktop, machine = self._desktop(name), self.named(name)
         if not machine or not self._owns(machine):
             raise DeviceError(f"{name} is not defined yet: run `hetero-desktop provide`")
         if machine.paused:
@@ -102,25 +103,24 @@ class LifeCycle:
             raise DeviceError(f"{name} stopped as soon as it had started")
 
     def stop(self, name: str) -> None:
-        machine = self._named(self._desktop(name).name)
+        machine = self.named(self._desktop(name).name)
         if not machine or machine.off or not self._owns(machine):
             return
-        if self._ask_to_shut_down([machine]):
-            self._driver.power_off(machine)
-        self._device.changing(f"{name}: stop")
+        if self.shut_down([machine]):
+            self._device.changing(f"{name}: stop")
 
     def states(self) -> dict[str, str]:
         """Whether each planned desktop runs and, if it takes turns, in which seat."""
         states = dict.fromkeys(self._planned, "stopped")
         for name, seat in self._seats_taken().items():
             states[name] = "running" if seat == name else f"running in {seat}"
-        for machine in self._machines():
+        for machine in self.machines():
             if machine.paused and machine.name in states:
                 states[machine.name] = states[machine.name].replace("running", "paused")
         return states
 
     def _seats_taken(self) -> dict[str, str]:
-        running = (vm for vm in self._machines() if not vm.off and vm.name in self._planned)
+        running = (vm for vm in self.machines() if not vm.off and vm.name in self._planned)
         return {machine.name: self._driver.seat_of(machine) for machine in running}
 
     def _free_seat(self, desktop: Desktop) -> str:
@@ -138,9 +138,7 @@ class LifeCycle:
     def _define(self, desktop: Desktop, machine: Machine | None) -> Machine | None:
         """The result is the desktop's VM, which in check mode may not exist."""
         driver = self._driver
-        change = desktop.network and driver.network_change(desktop.network)
-        if change and change.description not in self._device.result.changes:
-            self._do(change.description, change.make)
+        self._provide_network(desktop)
         driver.require_gpu(desktop)  # before anything is made
         kept = self._loose_disk_of(desktop)
         if not machine:
@@ -157,6 +155,11 @@ class LifeCycle:
             return self._clone(desktop)
         self._configure(desktop, machine)
         return machine
+
+    def _provide_network(self, desktop: Desktop) -> None:
+        change = desktop.network and self._driver.network_change(desktop.network)
+        if change and change.description not in self._device.result.changes:
+            self._do(change.description, change.make)
 
     def _loose_disk_of(self, desktop: Desktop) -> LooseDisk | None:
         """The disk that the desktop has lost. Others that were made for its name are put away."""
@@ -236,6 +239,20 @@ class LifeCycle:
                 f"it is running; to change its {listed}, shut it down and apply again"
             )
 
+    def shut_down(self, machines: list[Machine]) -> list[Machine]:
+        """The result is those of the VMs that are off now."""
+        still_on = self._ask_to_shut_down(machines)
+        for machine in machines:
+            if machine.handle in still_on:
+                with self.only_failing(machine.name):
+                    self._driver.power_off(machine)
+        still_on = still_on and self._driver.still_on(still_on)
+        for machine in machines:
+            if machine.handle in still_on and machine.name not in self.failed:
+                self.failed.add(machine.name)
+                self._device.result.failures.append(f"{machine.name}: it did not power off")
+        return [machine for machine in machines if machine.handle not in still_on]
+
     def _ask_to_shut_down(self, machines: list[Machine]) -> set[str]:
         """Guests whose disks are kept get time to close them. The result is those still on."""
         still_on, asked = {vm.handle for vm in machines if not vm.off}, set()
@@ -258,13 +275,45 @@ class LifeCycle:
         action = "remove, and keep its disk" if machine.mark.persistent else "remove"
         self._do(f"{machine.name}: {action}", partial(self._driver.remove, machine, machine.mark))
 
+    def require_runnable(self, desktop: Desktop) -> None:
+        """Find out all that can be known of a desktop's start here, while it runs elsewhere."""
+        self._provide_network(desktop)
+        self._driver.require_gpu(desktop)
+        if (machine := self.named(desktop.name)) and machine.mark:
+            require_ours(self._device, "a VM of this name", machine.mark.estate)
+        if not machine or (machine.mark and machine.mark.image):
+            self._driver.require_disk(desktop)
+
+    def let_go(self, machine: Machine) -> None:
+        """Remove the VM of a desktop that has moved to another host."""
+        assert machine.mark
+        host, mark = self._driver.host, machine.mark
+        if mark.persistent and host.leaves_with_its_disk(machine.name, mark.generation):
+            action = f"{machine.name}: leave its disk to {host.departures[machine.name].target}"
+            self._do(action, partial(self._driver.release, machine, mark))
+        else:
+            self._remove(machine)
+
+    def give_back(self, desktop: Desktop) -> None:
+        """A desktop that did not start here must not start at a reboot, beside its old host's."""
+        machine = self.named(desktop.name)
+        if machine and machine.off and machine.mark and machine.mark.image and self._owns(machine):
+            remove = self._driver.release if machine.mark.persistent else self._driver.remove
+            self._do(f"{desktop.name}: give it back", partial(remove, machine, machine.mark))
+
+    def start_again(self, machine: Machine) -> None:
+        """Start a desktop whose move has failed."""
+        if machine.mark and not machine.disk_is_recorded:
+            self._driver.mark(machine, machine.mark)
+        self._do(f"{machine.name}: start again", partial(self._driver.start, machine))
+
     def _read_back(self) -> None:
-        self._listing = None
+        self.forget_machines()
         for name, desktop in self._planned.items():
-            if name in self._failed:
+            if name in self.failed:
                 continue
-            with self._only_failing(name):
-                machine = self._named(name)
+            with self.only_failing(name):
+                machine = self.named(name)
                 stopped = machine and (
                     machine.paused or (machine.off and not desktop.takes_turns_in)
                 )
@@ -278,18 +327,35 @@ class LifeCycle:
             raise DeviceError(f"this host has no desktop {name}")
         return self._planned[name]
 
-    def _machines(self) -> list[Machine]:
+    def machines(self) -> list[Machine]:
         if self._listing is None:
             self._listing = self._driver.machines()
         return self._listing
+
+    def forget_machines(self) -> None:
+        self._listing = None
+
+    def gone(self) -> list[Machine]:
+        return list(filter(self._is_gone, self.machines()))
+
+    def leaving(self) -> list[Machine]:
+        """The VMs of the desktops that are planned on another host now."""
+        return list(filter(self._is_leaving, self.gone()))
+
+    def _is_leaving(self, machine: Machine) -> bool:
+        departure, mark = self._driver.host.departures.get(machine.name), machine.mark
+        return bool(departure and mark and mark.generation >= departure.generation)
+
+    def is_planned(self, machine: Machine) -> bool:
+        return self._owns(machine) and not self._is_gone(machine)
 
     def _loose_disks(self) -> list[LooseDisk]:
         if self._loose_listing is None:
             self._loose_listing = self._driver.loose_disks()
         return self._loose_listing
 
-    def _named(self, name: str) -> Machine | None:
-        found = [machine for machine in self._machines() if machine.name == name]
+    def named(self, name: str) -> Machine | None:
+        found = [machine for machine in self.machines() if machine.name == name]
         if len(found) > 1:
             raise DeviceError(f"{len(found)} VMs have this name")
         return found[0] if found else None
@@ -310,12 +376,12 @@ class LifeCycle:
         self._device.changing(description)
 
     @contextmanager
-    def _only_failing(self, name: str) -> Iterator[None]:
+    def only_failing(self, name: str) -> Iterator[None]:
         """One desktop's trouble does not hold up the others. In check mode it is drift."""
         try:
             yield
         except (DeviceError, OSError) as error:
-            self._failed.add(name)
+            self.failed.add(name)
             if self._device.check:
                 self._device.changing(f"{name}: {error}")
             else:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Callable
 
 from ..approvals import Action
 from ..context import Device
 from ..desktops.description import read_description
 from ..desktops.drivers import load_driver
 from ..desktops.life_cycle import LifeCycle
+from ..desktops.moves import Moves
 from ..result import Result
 from ..step import State, Step
 from .system import KernelModule
@@ -23,6 +25,7 @@ class Desktops(Step):
     """The host has the desktops of its desktops.json, and no others of this estate."""
 
     stages: list[str] = field(default_factory=lambda: list(STAGES))
+    """`hetero-desktop` runs one at a time."""
 
     def read(self, device: Device) -> State:
         """By desktop, what a dry run would do to it. All else that it would do is the host's."""
@@ -41,15 +44,21 @@ class Desktops(Step):
     def apply(self, device: Device) -> None:
         driver = load_driver(device)
         life_cycle = LifeCycle(driver)
-        stages = {
-            "retire": life_cycle.retire,
-            "prepare": life_cycle.prepare,
-            "token": driver.store_license_token,
-            "provide": life_cycle.provide,
+        moves = Moves(driver, life_cycle)
+        stages: dict[str, tuple[Callable[[], None], ...]] = {
+            "retire": (life_cycle.retire, moves.leave_alone),
+            "prepare": (life_cycle.prepare,),
+            "token": (driver.store_license_token,),
+            "provide": (life_cycle.provide,),
         }
         with driver.exclusively():
+            # Only a controller has the build, and only it can bring other hosts' reports.
+            if device.build_files and not device.check:
+                moves.take_round()
+                return
             for stage in self.stages:
-                stages[stage]()
+                for action in stages[stage]:
+                    action()
 
     def converge(self, device: Device) -> None:
         """The life cycle itself compares, heeds check mode and reads back."""

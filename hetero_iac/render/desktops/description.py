@@ -56,9 +56,12 @@ def add_remote_host(rendered: Rendered, host: description.Host) -> None:
 
 
 def _departure(plan: Plan, desktop: Desktop) -> description.Departure:
+    keeps_disk = desktop.name in plan.lock.moved
     return description.Departure(
         target=desktop.host,
-        keeps_disk=desktop.name in plan.lock.moved,
+        keeps_disk=keeps_disk,
+        # A desktop that takes turns has no seat there any more, and a new disk is not there.
+        falls_back=not desktop.spec.concurrent and keeps_disk == desktop.spec.persistent,
         generation=plan.lock.generations.get(desktop.name, 0),
     )
 
@@ -98,6 +101,11 @@ def _desktop(
         firmware=spec.firmware.value,
         network=description.Network(network.bridge, network.vlan, desktop.mac) if network else None,
         takes_turns_in=desktop.pool if spec.concurrent else None,
+        former_hosts=[
+            host
+            for host in plan.former_hosts(desktop)
+            if (node := plan.nodes.get(host)) and node.hypervisor and node.contacted
+        ],
         moved=desktop.name in plan.lock.moved,
         generation=plan.lock.generations.get(desktop.name, 0),
     )

@@ -10,7 +10,6 @@ from typing import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from ....commands import wait_until
 from ....context import Device
 from ....errors import DeviceError
 from ...description import Desktop, Host, Image, Network
@@ -25,7 +24,7 @@ from .gpus import Gpus
 _LOCK = "/run/hetero-desktop.lock"
 _EMULATED = "/etc/hetero-iac/emulated"
 """The lab, which has neither KVM nor GPUs, makes this file."""
-_HANDOVER_SECONDS = 180
+_AUTOSTART = "/etc/libvirt/qemu/autostart"
 
 
 class Kvm(Driver):
@@ -76,6 +75,18 @@ class Kvm(Driver):
         exists = self.device.path(f"/sys/class/net/{network.bridge}").exists()
         if not exists and not self._libvirt.is_open_vswitch(network.bridge):
             raise DeviceError(f'the host has no bridge "{network.bridge}"')
+
+    def require_gpu(self, desktop: Desktop) -> None:
+        seats = (
+            self.host.turns[desktop.takes_turns_in] if desktop.takes_turns_in else [desktop.name]
+        )
+        if self.device.hardware and not self._emulated:
+            for seat in filter(self.host.seats.__contains__, seats):
+                self._gpus.locate(self.host.gpu_of(self.host.seats[seat]))
+
+    def require_disk(self, desktop: Desktop) -> None:
+        if not self._disks.require_usable(desktop, None):
+            self._disks.bases.provide(desktop.image)
 
     def machines(self) -> list[Machine]:
         self._libvirt.forget_definitions()
@@ -245,10 +256,6 @@ class Kvm(Driver):
         self._require_own_disks(machine.name, domain)
         if (mark := mark_of(domain)) and mark.disk:
             disk = self.device.path(mark.disk)
-            if mark.persistent and disk.exists():
-                # After a move, QEMU's lock is the old host's until the desktop has shut down there.
-                is_closed = ("qemu-img", "info", mark.disk)
-                wait_until(lambda: self.device.succeeds(*is_closed), _HANDOVER_SECONDS)
             for left_by_a_crash in disk.parent.glob(f"{disk.name}.TRANSIENT*"):
                 left_by_a_crash.unlink()
         self._libvirt.virsh("start", "--domain", machine.name)
@@ -286,23 +293,28 @@ class Kvm(Driver):
         self._libvirt.virsh("destroy", "--domain", machine.name)
 
     def remove(self, machine: Machine, mark: Mark) -> None:
-        disks, disk, name = self._disks, mark.image, machine.name
-        if disk and not disks.records.read(disk):
-            record = disks.record_for(name, mark.generation, persistent=mark.persistent)
-            disks.vouch_for(
-                disk, record, in_use_here=self.host.leaves_with_its_disk(name, mark.generation)
-            )
-        self._libvirt.undefine(name, "--managed-save", "--nvram" if disk else "--keep-nvram")
+        self.release(machine, mark)
         for loose in self.loose_disks():
-            leaves_with_it = loose.mark.persistent and self.host.leaves_with_its_disk(
-                name, loose.mark.generation
-            )
-            if (
-                loose.handle == disk
-                and is_ours(self.device, loose.mark.estate)
-                and not leaves_with_it
-            ):
+            if loose.handle == mark.image and is_ours(self.device, loose.mark.estate):
                 self.dispose(loose)
+
+    def release(self, machine: Machine, mark: Mark) -> None:
+        """The disk gets its record first, since only that says whose it is without the VM."""
+        disks, disk = self._disks, mark.image
+        if disk and not disks.records.read(disk):
+            record = disks.record_for(machine.name, mark.generation, persistent=mark.persistent)
+            disks.vouch_for(disk, record, in_use_here=False)
+        firmware = "--nvram" if disk else "--keep-nvram"
+        self._libvirt.undefine(machine.name, "--managed-save", firmware)
+
+    def hold_back_moved_desktops(self) -> None:
+        """libvirt is not running yet, and starts what its folder `autostart` links to."""
+        for link in sorted(self.device.path(_AUTOSTART).glob("*.xml")):
+            mark = mark_of(ElementTree.parse(link).getroot()) if link.exists() else None
+            record = mark and mark.disk and self._disks.records.read(mark.disk)
+            if record and not self._disks.is_held_here(record):
+                self.device.changing(f"{link.stem}: do not start it, since {record.host} has it")
+                link.unlink()
 
     def dispose(self, disk: LooseDisk) -> None:
         self._disks.dispose(disk.handle)

@@ -20,14 +20,20 @@ _RECORDS = f"{LASTING_FOLDER}/seats.json"
 class Gpus:
     def __init__(self, device: Device, host: Host) -> None:
         self._device, self._host = device, host
+        self._paths: dict[tuple[str, int], Path] = {}
         self._records: dict[str, SeatRecord] = {}
         for seat, fields in json.loads(device.read_if_present(_RECORDS) or "{}").items():
             fields.pop("gigabytes", None)  # release 0.1 recorded it, and never read it
             self._records[seat] = SeatRecord(**fields)
 
+    def locate(self, gpu: Gpu) -> Path:
+        if (gpu.model, gpu.index) not in self._paths:
+            self._paths[gpu.model, gpu.index] = pci.find(self._device, gpu)
+        return self._paths[gpu.model, gpu.index]
+
     def prepare(self) -> None:
         """A GPU that cannot be set up does not hold up the others."""
-        located = [(pci.find(self._device, gpu), gpu) for gpu in self._host.gpus]
+        located = [(self.locate(gpu), gpu) for gpu in self._host.gpus]
         wanted = {
             seat: _record(path, gpu, share)
             for path, gpu in located

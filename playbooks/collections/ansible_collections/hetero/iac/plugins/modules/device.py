@@ -22,7 +22,9 @@ options:
     choices: [device, routing, desktops, card-from-host]
     default: [device]
   found:
-    description: For V(card-from-host), the RV(found) of the call to the DPU itself.
+    description:
+      - For V(card-from-host), the RV(found) of the call to the DPU itself.
+      - For V(desktops) while desktops move, the C(round) and the other hosts' C(reports).
     type: dict
     default: {}
   defer_confirmation:
