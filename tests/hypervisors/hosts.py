@@ -103,6 +103,10 @@ class Host:
     def deliver(self, files):
         """A host that the controller drives gets no files."""
 
+    def keeps_writes(self, name):
+        """Whether what the running VM writes now is meant to last."""
+        return True
+
     def lose_gpu(self, address):
         del self.state["gpus"][address]
 

@@ -58,6 +58,9 @@ class Kvm(Host):
     def deliver(self, files):
         write_files(self.root, files)
 
+    def keeps_writes(self, name):
+        return "<transient" not in self.record(name)["live"]
+
     def lose_gpu(self, address):
         (self.root / "sys/bus/pci/devices" / address).unlink()
 
@@ -134,7 +137,8 @@ class Kvm(Host):
 
     def disks(self):
         folders = (self.root / name for name in ("vms", "var", "srv/vdi"))
-        files = [file for folder in folders for file in folder.rglob("*.qcow2")]
+        files = [file for folder in folders for file in folder.rglob("*.*")]
+        files = [file for file in files if re.fullmatch(r"\.(qcow2|snap\d+)", file.suffix)]
         return sorted(Disk(file).read_text() for file in files if file.parent.name != "bases")
 
     def vms(self):
