@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from hetero_iac.catalog.platform_names import HypervisorKind, Os
 from hetero_iac.device.sections import NEED_HARDWARE
 from hetero_iac.plan.front_panel import Panel
-from hetero_iac.plan.model import Desktop, Device, Dpu, End, Node, Plan, Switch
+from hetero_iac.plan.model import Device, Dpu, End, Node, Plan, PoolPlan, Switch
 from hetero_iac.render.build import render_devices
 from hetero_iac.render.dpus.ports import ArmPort
 from hetero_iac.render.schedulers.kubernetes import node_name
@@ -67,10 +67,12 @@ def _on_kvm(node: Node) -> Node:
     return replace(node, hypervisor=node.hypervisor.model_copy(update=changes))
 
 
-def _desktop_fixtures(plan: Plan, desktop: Desktop) -> Iterator[tuple[str, ...]]:
-    host, image, network = desktop.host, desktop.spec.image, desktop.spec.network
+def _pool_fixtures(plan: Plan, pool: PoolPlan, host: str) -> Iterator[tuple[str, ...]]:
+    image, network = pool.spec.image, pool.spec.network
     hypervisor = plan.nodes[host].hypervisor
     assert hypervisor
+    if hypervisor.storage.shared:
+        yield host, "shared-storage", str(hypervisor.storage_path)
     # With no route out, an image that has a URL is there as if it had been fetched.
     yield host, "image", image.path or f"{hypervisor.storage_path}/bases/{image.sha256}.qcow2"
     if network:
@@ -113,8 +115,9 @@ def blueprint_of(real: Plan) -> Blueprint:
         for peer in network.peers:
             switch, port = peer.end[:2]
             blueprint.cables.append((switch, port, switch, f"to-{port}"))
-    for desktop in plan.desktops:
-        blueprint.fixtures += _desktop_fixtures(plan, desktop)
+    for pool in plan.pools.values():
+        for host in pool.options:  # also those that get its desktops only when another is drained
+            blueprint.fixtures += _pool_fixtures(plan, pool, host)
     blueprint.fixtures = list(dict.fromkeys(blueprint.fixtures))
     for rendered in render_devices(plan).values():
         for section in NEED_HARDWARE:

@@ -199,3 +199,73 @@ def test_an_image_is_fetched_only_with_its_checksum_and_the_token_stays_secret(t
         assert disc in shell(lab, "virsh domblklist p-001")
         assert "planted-t0ken" not in refused.stdout + done.stdout
     assert run("grep", "-rl", "planted-t0ken", tmp_path, check=False).stdout == ""
+
+
+def write_thesis(lab, disk, host="h1"):
+    shell(lab, f"qemu-io -c 'write -P 7 512k 512' {disk}", host)
+
+
+def has_thesis(lab, name, host="h1"):
+    """Read through the file that the desktop's definition names, with all that is under it."""
+    disk = shell(lab, f"virsh -q domblklist --inactive {name}", host)[1]
+    read = lab.on(host, "qemu-io", "-r", "-U", "-c", "read -P 7 512k 512", disk, check=False)
+    assert "read 512/512" in read.stdout, read
+    return read.returncode == 0
+
+
+def test_a_host_is_drained_over_shared_storage(tmp_path):
+    shared = {"storage": {"path": "/srv/vdi", "shared": True}}
+    own = (None, None, SMALL | {"count": None, "names": "ada", "persistent": True})
+    spec = desktops(None, 2, hypervisor=shared, own=own, p=(1, None, SMALL))
+
+    def where():
+        return [sorted(shell(lab, "virsh list --all --name", host)) for host in ("h1", "h2")]
+
+    pins = {"desktops": {"ada": {"host": "h1"}, "p-001": {"host": "h1"}}}
+    with running_lab(tmp_path, spec | pins) as lab:
+        lab.up()
+        shell(lab, "virsh destroy ada")
+        write_thesis(lab, "/srv/vdi/clones/ada.qcow2")
+        shell(lab, "hetero-desktop start ada")
+        identities = shell(lab, "virsh list --id --uuid")
+
+        lab.workspace.lock(spec | {"devices": {"h1": {"state": "maintenance"}}}, reallocate=[])
+        assert "ada: it has yet to leave h1" in lab.up(check=False).stdout
+        lab.configure(approve="stop:h1")
+        shell(lab, "mount -t tmpfs none /srv/vdi/clones", "h2")  # h2 does not see the disk
+        refused = lab.up(check=False).stdout
+        assert "ada: it stays here, since h2 is not ready for it" in refused
+        assert where() == [["ada"], ["p-001"]]
+        assert set(shell(lab, "virsh list --id --uuid")) < set(identities)
+
+        shell(lab, "virsh destroy p-001; umount /srv/vdi/clones", "h2")
+        lab.up()
+        assert where() == [[], ["ada", "p-001"]]
+        assert sorted(shell(lab, "virsh list --name", "h2")) == ["ada", "p-001"]
+        assert has_thesis(lab, "ada", "h2")
+        assert not any(lab.playbook().values())
+
+
+def test_what_an_administrator_does_to_a_desktop_loses_nothing(tmp_path):
+    def spec(memory="64MiB", names=("ada", "bo", "cy")):
+        settings = {"memory": memory, "count": None, "names": list(names), "persistent": True}
+        return desktops(own=(None, None, settings))
+
+    with running_lab(tmp_path, spec()) as lab:
+        lab.up()
+        shell(lab, "virsh destroy ada; virsh snapshot-create-as ada before --disk-only")
+        write_thesis(lab, f"{STORAGE}/clones/ada.before")
+        shell(lab, "virsh destroy bo; virsh undefine bo")
+        write_thesis(lab, f"{STORAGE}/clones/bo.qcow2")
+        shell(lab, "virsh detach-disk cy vda --config; virsh suspend cy")
+        drift = lab.on("h1", "hetero-desktop", "provide", "--check").stdout.splitlines()
+        assert {"cy: set definition", "cy: resume", "bo: define it again on its disk"} < set(drift)
+
+        lab.up(spec("96MiB"))
+        assert shell(lab, "virsh list --name --state-running | sort") == ["ada", "bo", "cy"]
+        assert [has_thesis(lab, name) for name in ("ada", "bo", "cy")] == [True, True, False]
+        assert not any(lab.playbook().values())
+
+        lab.configure(approve="stop:h1")
+        assert "ada: it has snapshots" in lab.up(spec("96MiB", ["cy"]), check=False).stdout
+        assert (running(lab), has_thesis(lab, "ada")) == (["ada", "cy"], True)
