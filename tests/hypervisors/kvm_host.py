@@ -42,7 +42,7 @@ class Kvm(Host):
 
     def furnish(self):
         self.root = self.folder / f"root-{self.name}"
-        self.state |= {"root": str(self.root), "domains": {}, "open": {}}
+        self.state |= {"root": str(self.root), "domains": {}, "open": {}, "version": "10.0.0"}
         self.gpus = fake_gpus.FakeGpus(self.root)
         for address, gpu in self.state["gpus"].items():
             path = self.gpus.add(address, gpu["id"], gpu["subsystem"])

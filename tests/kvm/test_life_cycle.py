@@ -143,3 +143,20 @@ def test_the_real_definition_is_compared_and_not_only_our_mark(host, planned, by
     record["xml"] = record["xml"].replace(planned, by_hand)
     assert host.apply(spec, check=True)[0] == host.converge(spec) == ["d-001: set definition"]
     assert planned in record["xml"]
+
+
+@pytest.mark.parametrize(
+    ("profile", "version", "least"),
+    [
+        (None, "9.10.0", "10.0"),
+        (WHOLE, "8.0.0", "9.0"),
+        (WHOLE, "9.0.0", None),
+        (SOFTWARE, "8.0.0", None),
+    ],
+)
+def test_a_new_desktops_gpu_needs_a_libvirt_that_can_attach_it(host, profile, version, least):
+    host.converge(host.spec(profile, count=1))
+    host.state["version"] = version
+    refusal = f"d-002: its GPU needs libvirt {least} or later, and this host has {version[:-2]}"
+    assert host.apply(host.spec(profile))[1] == (refusal if least else None)
+    assert running(host) == (["d-001"] if least else ["d-001", "d-002"])

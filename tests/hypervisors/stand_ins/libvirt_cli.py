@@ -156,6 +156,8 @@ def virsh(state, *words):
     match words[3:]:
         case ("list", "--name", *filters):
             return _listed(state, filters)
+        case ("version", "--daemon"):
+            return f"Using API: QEMU 9.0.0\nRunning against daemon: {state['version']}\n"
         case ("define", "--validate", "/dev/stdin"):
             return define(state, state["stdin"])
         case (*command, "--domain", name):

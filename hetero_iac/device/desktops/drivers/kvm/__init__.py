@@ -18,7 +18,7 @@ from ...ownership import is_ours
 from . import domains, pci, system
 from .disks import Disks
 from .domains import DomainMark, Libvirt, mark_of
-from .gpu_xml import Attachment, attach_gpu
+from .gpu_xml import Attachment, attach_gpu, planned_attachment
 from .gpus import Gpus
 
 _LOCK = "/run/hetero-desktop.lock"
@@ -77,12 +77,15 @@ class Kvm(Driver):
             raise DeviceError(f'the host has no bridge "{network.bridge}"')
 
     def require_gpu(self, desktop: Desktop) -> None:
-        seats = (
-            self.host.turns[desktop.takes_turns_in] if desktop.takes_turns_in else [desktop.name]
-        )
-        if self.device.hardware and not self._emulated:
-            for seat in filter(self.host.seats.__contains__, seats):
-                self._gpus.locate(self.host.gpu_of(self.host.seats[seat]))
+        if self._emulated or not self.device.hardware:
+            return
+        turns = desktop.takes_turns_in
+        for seat in self.host.turns[turns] if turns else [desktop.name]:
+            if share := self.host.seats.get(seat):
+                self._gpus.locate(self.host.gpu_of(share))
+                # A desktop that exists is let be, since a distribution may have backported enough.
+                if desktop.name not in self._libvirt.definitions():
+                    self._libvirt.require_version_for(planned_attachment(share))
 
     def require_disk(self, desktop: Desktop) -> None:
         if not self._disks.require_usable(desktop, None):

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import re
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ....context import Device
+from ....errors import DeviceError
 from ....sections import DESKTOPS_FOLDER
 from .gpu_xml import Attachment, attach_gpu, devices_of
 
 _NAMESPACE = "urn:hetero-iac"
 _MARK = f"{{{_NAMESPACE}}}desktop"
 _SIZES = ("memory", "currentMemory", "vcpu", "cpu/topology")
+# An assigned GPU needs <maxphysaddr>, and a function that stays on NVIDIA's driver needs libvirt to
+# recognise variant VFIO drivers.
+_LEAST_VERSIONS = {"mdev": (9, 0), "pci": (9, 0), "nvidia-vf": (10, 0)}
 
 ElementTree.register_namespace("hetero", _NAMESPACE)
 
@@ -43,6 +49,21 @@ class Libvirt:
     def virsh(self, *arguments: object, stdin: str = "") -> str:
         connect = ("--connect", "qemu:///system")
         return self._device.run("virsh", "--quiet", *connect, *arguments, stdin=stdin)
+
+    def require_version_for(self, gpu: Attachment) -> None:
+        least = _LEAST_VERSIONS.get(gpu.kind)
+        if least and self._version < least:
+            raise DeviceError(
+                f"its GPU needs libvirt {least[0]}.{least[1]} or later, "
+                f"and this host has {'.'.join(map(str, self._version))}"
+            )
+
+    @cached_property
+    def _version(self) -> tuple[int, ...]:
+        report = self.virsh("version", "--daemon")
+        if not (found := re.search(r"Running against daemon: (\d+)\.(\d+)", report)):
+            raise DeviceError(f"`virsh version --daemon` gave no version: {report.strip()}")
+        return int(found[1]), int(found[2])
 
     def names(self, *filters: str) -> set[str]:
         """Without filters, the names of the domains that are not off."""
