@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Iterator
 
 from ....errors import DeviceError
-from ...description import Network
+from ...description import Gpu, Network
 from ...driver import Change
 from ...remote_driver import PciDevice, RemoteDriver
 from ...vgpu_types import offered_name
@@ -28,20 +28,24 @@ class EsxiHost(RemoteDriver):
             if address.endswith(":00.0")
         ]
 
+    def _gpu_records(self) -> Iterator[tuple[Gpu, str, dict[str, str], dict[str, str]]]:
+        """Each planned GPU, with its address and what the PCI and the graphics lists say of it."""
+        if self.host.gpus:
+            pci = self._records("hardware", "pci", "list")
+            graphics = self._records("graphics", "device", "list")
+            for gpu in self.host.gpus:
+                address = self.address(gpu)
+                yield gpu, address, pci[address], graphics.get(address, {})
+
     def host_changes(self) -> Iterator[Change]:
-        if not self.host.gpus:
-            return
-        pci = self._records("hardware", "pci", "list")
-        graphics = self._records("graphics", "device", "list")
-        for gpu in self.host.gpus:
-            address, wanted = self.address(gpu), gpu.mode == "passthrough"
-            if _passed_through(pci[address]["Configured Owner"]) != wanted:
+        for gpu, address, pci, graphics in self._gpu_records():
+            wanted = gpu.mode == "passthrough"
+            if _passed_through(pci["Configured Owner"]) != wanted:
                 command = ("esxcli", "hardware", "pci", "pcipassthru", "set", "-d", address)
                 yield Change(
                     f"{address}: turn passthrough {'on' if wanted else 'off'}",
                     partial(self.run, *command, "-e", str(wanted).lower(), "-a"),
-                    busy=graphics.get(address, {}).get("Number of VMs", "0") != "0"
-                    or self._is_assigned(address),
+                    busy=graphics.get("Number of VMs", "0") != "0" or self._is_assigned(address),
                 )
         yield from self._graphics_changes()
 
@@ -65,17 +69,13 @@ class EsxiHost(RemoteDriver):
                 yield Change(f"set the {title.lower()} to {value}", make)
 
     def awaiting_reboot(self) -> Iterator[str]:
-        if not self.host.gpus:
-            return
-        pci = self._records("hardware", "pci", "list")
-        graphics = self._records("graphics", "device", "list")
-        for gpu in self.host.gpus:
-            address, wanted = self.address(gpu), gpu.mode == "passthrough"
-            if _passed_through(pci[address]["Configured Owner"]) != wanted:
+        for gpu, address, pci, graphics in self._gpu_records():
+            wanted = gpu.mode == "passthrough"
+            if _passed_through(pci["Configured Owner"]) != wanted:
                 continue  # its change waits for running VMs
-            now = graphics.get(address, {}).get("Graphics Type", "unknown").replace(" ", "")
-            if _passed_through(pci[address]["Current Owner"]) != wanted:
-                yield f"{address} still belongs to {pci[address]['Current Owner']}"
+            now = graphics.get("Graphics Type", "unknown").replace(" ", "")
+            if _passed_through(pci["Current Owner"]) != wanted:
+                yield f"{address} still belongs to {pci['Current Owner']}"
             elif not wanted and now != _GRAPHICS_TYPES[gpu.mode]:
                 yield f"the graphics type of {address} is still {now} (is its driver installed?)"
 

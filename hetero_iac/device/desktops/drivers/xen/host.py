@@ -40,7 +40,9 @@ class XenHost(RemoteDriver):
     def uuid(self) -> str:
         """In a pool, xe answers for every host."""
         inventory = self.run("cat", "/etc/xensource-inventory")
-        return str(dict(re.findall(r"(\w+)='(.*)'", inventory))["INSTALLATION_UUID"])
+        if not (found := re.search(r"(?m)^INSTALLATION_UUID='(.*)'", inventory)):
+            raise DeviceError("/etc/xensource-inventory does not give this host's UUID")
+        return found[1]
 
     def pci_devices(self) -> list[PciDevice]:
         devices = []
