@@ -32,6 +32,11 @@ def desktop_processes(lab):
     return sorted(lab.on(None, "pgrep", "--full", "qemu-system.*guest=office").stdout.split())
 
 
+def disk_inodes(lab):
+    found = lab.on("vdi1", "find", "/var/lib/libvirt/images", "-type", "f", "-printf", "%i:%p\n")
+    return set(found.stdout.split())
+
+
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
@@ -48,10 +53,7 @@ def lab(tmp_path_factory):
 
 
 def test_one_update_replaces_nothing_loses_no_ping_and_restarts_no_desktop(lab):
-    desktops, disks = (
-        desktop_processes(lab),
-        lab.on("vdi1", "sh", "-c", "ls -iR /var/lib/libvirt/images"),
-    )
+    desktops, disks = desktop_processes(lab), disk_inodes(lab)
     nics = lab.nics()
     with (
         no_packet_lost(lab, "gpu1", nics["gpu3", "rail0"]),
@@ -61,8 +63,7 @@ def test_one_update_replaces_nothing_loses_no_ping_and_restarts_no_desktop(lab):
     assert not re.search(r"(?m)^ *(\+|-|\+-|-\+|\+\+|--) +hetero:", done.stdout), done.stdout
     assert len(changed_resources(done)) == len(lab.workspace.plan().devices) + 2
     assert (len(desktops), desktop_processes(lab)) == (2, desktops)
-    disks_now = lab.on("vdi1", "sh", "-c", "ls -iR /var/lib/libvirt/images").stdout.splitlines()
-    assert set(disks.stdout.splitlines()) <= set(disks_now)
+    assert disks and disks <= disk_inodes(lab)
     for device in lab.workspace.plan().devices:
         assert lab.on(device, "sh", "-c", OLD_SCRIPTS).stdout == "", device
 
