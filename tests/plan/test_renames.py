@@ -153,6 +153,14 @@ def test_new_identities_take_a_reallocation(workspace):
     assert not workspace.errors()
 
 
+def test_lock_says_when_it_gives_up_the_old_estates_identities(workspace, run):
+    workspace.lock(VDI)
+    workspace.write(VDI | {"name": "copy"})
+    assert "no longer the lock of the estate test" in run("lock", ".", "--reallocate")[1]
+    workspace.write(VDI | {"name": "third", "renamed_from": "copy"})
+    assert run("lock", ".")[1].endswith("0 removed, and names changed\n")
+
+
 def test_a_lock_without_the_estates_name_gains_it_only_with_a_change(workspace):
     before = workspace.lock(VDI)
     path = workspace.folder / "hetero-iac.lock"

@@ -57,6 +57,8 @@ class LockStore:
         """Says what writing `lock` would change."""
         old, new = _allocations(self.lock), _allocations(lock)
         text = f"{counted(len(new - old), 'allocation')} added, {len(old - new):,} removed"
+        if lock.estate and (former := self.lock.estate.keys() - lock.estate.keys()):
+            text += f", and it is no longer the lock of the estate {min(former)}"
         return f"{text}, and names changed" if self._has_old_names else text
 
     def _holds(self, lock: Lock) -> bool:
