@@ -57,10 +57,6 @@ def static(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text(encoding="utf-8")
 
 
-def static_folder(name: str, target: str) -> Files:
-    return {f"{target}/{path}": text for path, text in packaged(f"render/static/{name}").items()}
-
-
 @cache
 def packaged(folder: str) -> Files:
     """Every file below a folder of the package."""

@@ -3,15 +3,17 @@
 import json
 import re
 import shlex
+from dataclasses import is_dataclass
 from importlib import import_module
 from pkgutil import iter_modules
 
 import pytest
 
+from hetero_iac.device import steps
 from hetero_iac.device.commands import Completed
 from hetero_iac.device.errors import DeviceError
 from hetero_iac.device.result import Result
-from hetero_iac.device.step import Check, step_from_document
+from hetero_iac.device.step import Check, Step, step_from_document
 from tests.device import cases
 from tests.device.fakes import fake_device, write_files
 
@@ -21,6 +23,13 @@ def modules_of(package):
 
 
 CASES = [case for module in modules_of(cases) for case in module.CASES]
+# These have several stages, and tests of their own against stand-ins that keep state.
+TESTED_ELSEWHERE = {
+    "card_image": "tests/dpus",
+    "desktops": "tests/hypervisors and tests/kvm",
+    "fpgas.FlashedShell": "tests/device/test_accelerators.py",
+    "switches": "tests/backends",
+}
 
 
 def over(condition):
@@ -60,6 +69,22 @@ class Machine:
         if paths is not None:
             return {path: self.device.read_if_present(path) for path in paths}
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+
+
+def is_tested_elsewhere(kind):
+    module = kind.__module__.rpartition(".")[2]
+    return module in TESTED_ELSEWHERE or f"{module}.{kind.__name__}" in TESTED_ELSEWHERE
+
+
+def test_every_step_has_a_case():
+    kinds = {
+        kind
+        for module in modules_of(steps)
+        for kind in vars(module).values()
+        if is_dataclass(kind) and issubclass(kind, Step) and not kind.__abstractmethods__
+        if kind.__module__ == module.__name__ and not is_tested_elsewhere(kind)
+    }
+    assert kinds - {type(case.step) for case in CASES} == set()
 
 
 @over(lambda case: True)
