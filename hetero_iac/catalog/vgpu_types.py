@@ -30,6 +30,8 @@ class VgpuType:
     mig_profile: int | None = None
     per_instance: int = 1
     aperture: int | None = None
+    alias: str = ""
+    """The type under the catalog's name for its board, such as RTX-PRO-6000-8Q."""
 
     @property
     def name(self) -> str:
@@ -40,8 +42,9 @@ class VgpuType:
         return _EDITIONS.get(self.series or "")
 
     def is_called(self, name: str) -> bool:
-        """A spec may give the type's full name, its short one, or the last word, such as DC-4Q."""
-        return fold(name) in map(fold, (self.full_name, self.name, self.name.split()[-1]))
+        """A spec may give the type's full name, its short one, its alias, or its last word."""
+        names = (self.full_name, self.name, self.alias, self.name.split()[-1])
+        return fold(name) in map(fold, names)
 
 
 def vgpu_types(model: GpuModel) -> list[VgpuType]:
@@ -69,6 +72,7 @@ def _time_sliced(model: GpuModel, vgpu: Vgpu) -> Iterator[VgpuType]:
                 unverified=series in vgpu.unverified or f"{size}{series}" in vgpu.unverified,
                 starts=starts if vgpu.mixed_sizes else (),
                 width=width,
+                alias=f"{model.name}-{size}{series}",
             )
 
 

@@ -97,6 +97,50 @@ DESKTOP_CASES = [
         {f"{P}.guest_driver": "570.124.06"},
         f"{P}.guest_driver",
     ),
+    *(
+        (
+            "guest-driver-too-old",
+            edited(A16, {"nodes.h.gpus.driver": host, f"{P}.guest_driver": oldest}),
+            {f"{P}.guest_driver": too_old},
+            f"{P}.guest_driver",
+        )
+        for host, oldest, too_old in (
+            ("550.54.10", "538.33", "525.60.13"),
+            ("570.158.01", "553.24", "535.161.07"),  # a long-term guest, under a host that is not
+            ("580.95.02", "535.161.07", "472.98"),
+            ("580.95.02", "573.48", "550.90.07"),
+        )
+    ),
+    (
+        "profile-too-weak",
+        desktops(boards("L40S"), p=(2, "L40S-12Q", {"workload": "heavy"})),
+        {"vgpu_profiles.p.type": "L40S-8Q"},
+        f"{P}.profile",
+    ),
+    (
+        "profile-below-guidance",
+        edited(OFFICE, {f"{P}.displays.resolution": "1920x1080"}),
+        {f"{P}.displays.count": 2},
+        f"{P}.displays",
+    ),
+    (
+        "profile-below-guidance",
+        desktops(boards("A16"), p=(4, "A16-1Q", {"workload": "medium"})),
+        {f"{P}.profile": None},
+        f"{P}.workload",
+    ),
+    (
+        "step-left-to-you",
+        desktops(boards("H100-SXM5", 4), p=(2, whole("H100-SXM5"))),
+        {"nodes.h.gpus.count": 8},
+        f"{P}.profile",
+    ),
+    (
+        "vgpu-type-not-on-board",
+        desktops(boards("RTX-PRO-6000"), p=(2, "RTX-PRO-6000-8Q")),
+        {"vgpu_profiles.p.type": "RTX-PRO-6000-7Q"},
+        "vgpu_profiles.p.type",
+    ),
     ("mode-not-supported", A16, {f"{H}.kind": "XCP-ng"}, f"{P}.profile"),
     ("mode-not-supported", A16, {"vgpu_profiles.p": {"mode": "RemoteFX"}}, "vgpu_profiles.p.mode"),
     (

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.features import HypervisorFeature
 from hetero_iac.catalog.gpus import Mode, SriovDriver
+from hetero_iac.catalog.vgpu_releases import branch_of
 from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.gpu_shares import Share
@@ -102,29 +103,9 @@ def mixed_sizes_not_possible(plan: Plan, topology: Topology) -> Iterator[Finding
             message = f"the catalog has no mixed-size mode for the {boards}"
             yield Finding(origin, message, "remove it")
         for gpus in able:
-            if gpus.driver and _numbers(gpus.driver)[0] < _FIRST_MIXED_SIZE_DRIVER:
+            if gpus.driver and branch_of(gpus.driver) < _FIRST_MIXED_SIZE_DRIVER:
                 message = f"the driver {gpus.driver} has no mixed-size mode"
                 yield Finding(origin, message, f"it came with {_FIRST_MIXED_SIZE_DRIVER}")
-
-
-@rule(Severity.ERROR, waivable=True)
-def guest_driver_too_new(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """A guest's NVIDIA driver is newer than its host's vGPU Manager, and will not load."""
-    for name, pool in plan.pools.items():
-        if not (guest := pool.spec.guest_driver):
-            continue
-        for host, shares in pool.options.items():
-            served = {share.model.name for share in shares if share.mode in (Mode.VGPU, Mode.SRIOV)}
-            node = plan.nodes[host]
-            for gpus in node.gpus:
-                if gpus.driver and gpus.model.name in served and _is_newer(guest, gpus.driver):
-                    yield Finding(
-                        ("desktop_pools", name, "guest_driver"),
-                        f"the guests have {guest}, "
-                        f"and the hosts of {quoted(node.group)} {gpus.driver}",
-                        "upgrade the hosts first",
-                        related=("nodes", node.group, "gpus"),
-                    )
 
 
 @rule(Severity.WARNING)
@@ -151,12 +132,3 @@ def _hypervisors(plan: Plan, groups: Iterable[str]) -> Iterator[tuple[str, Hyper
     for name in groups:
         if (group := plan.spec.nodes.get(name)) and group.hypervisor:
             yield name, group.hypervisor
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
-
-
-def _is_newer(guest: str, host: str) -> bool:
-    """Compares by branch, since one release's host, Linux and Windows drivers differ within it."""
-    return _numbers(guest)[0] // 5 > _numbers(host)[0] // 5

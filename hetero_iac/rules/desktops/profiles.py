@@ -1,9 +1,10 @@
 """Whether a pool's GPUs suit it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hetero_iac.catalog import ModelCatalog, hypervisor_platform
+from hetero_iac.catalog.features import HypervisorFeature
 from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from hetero_iac.diagnostics import Severity, counted, did_you_mean, listed, quoted
@@ -14,6 +15,12 @@ from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.desktops import Monitors, VgpuProfile, Workload
+from hetero_iac.values.quantities import GIB
+
+# From NVIDIA's sizing guides for virtual workstations and virtual PCs.
+_MEDIUM_MEMORY = 4 * GIB
+_HEAVY_MEMORY = 12 * GIB
+_PIXELS_OF_1B = 1920 * 1080
 
 
 @rule(Severity.ERROR)
@@ -163,7 +170,7 @@ def _larger_type(share: Share, monitors: Monitors) -> str:
 
 @rule(Severity.WARNING)
 def profile_too_weak(plan: Plan, topology: Topology) -> Iterator[Finding]:
-    """A medium workload has no GPU hardware, or a heavy one less than a whole GPU."""
+    """A medium workload has no GPU hardware, or a heavy one neither a whole GPU nor 12 GB."""
     for name, pool in plan.pools.items():
         origin, workload = ("desktop_pools", name, "profile"), pool.spec.workload
         if workload in (Workload.MEDIUM, Workload.HEAVY) and not pool.shares:
@@ -174,11 +181,39 @@ def profile_too_weak(plan: Plan, topology: Topology) -> Iterator[Finding]:
             yield Finding(origin, "A types are for published applications: one 1280x1024 display")
         elif workload is Workload.HEAVY:
             for share in pool.shares:
-                if share.per_gpu > 1 or share.mode is Mode.SHARED:
+                is_large_vgpu = share.edition is Edition.VWS and share.memory >= _HEAVY_MEMORY
+                if (share.per_gpu > 1 or share.mode is Mode.SHARED) and not is_large_vgpu:
                     message = (
                         f"a heavy workload wants a whole GPU, and {share.label} is a part of one"
                     )
                     yield Finding(origin, message, "remove `profile`, or call the workload medium")
+
+
+@rule(Severity.WARNING)
+def profile_below_guidance(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A vGPU type is smaller than NVIDIA's sizing guides advise.
+
+    They give a medium workstation 4 GB, and a 1B type one display of 1920x1080.
+    """
+    for name, pool in plan.pools.items():
+        monitors = pool.spec.displays or Monitors()
+        pixels = monitors.count * monitors.resolution[0] * monitors.resolution[1]
+        for share in pool.shares:
+            series = share.type.series if share.type else None
+            if series == "B" and share.memory <= GIB and pixels > _PIXELS_OF_1B:
+                yield Finding(
+                    ("desktop_pools", name, "displays"),
+                    f"NVIDIA advises {share.label} for one display of 1920x1080",
+                    "use a 2B type",
+                )
+            # A profile that names a small type is a choice already made.
+            is_automatic = pool.spec.workload is Workload.MEDIUM and not pool.spec.profile
+            if series == "Q" and is_automatic and share.memory < _MEDIUM_MEMORY:
+                yield Finding(
+                    ("desktop_pools", name, "workload"),
+                    f"{quoted(name)} gets {share.label}, and NVIDIA advises 4 GB for a medium user",
+                    f"give the pool a `profile` with a 4Q type, or with {share.label} to keep it",
+                )
 
 
 @rule(Severity.WARNING)
@@ -213,8 +248,17 @@ def too_few_licenses(plan: Plan, topology: Topology) -> Iterator[Finding]:
             yield Finding(
                 ("licenses", edition.value),
                 f"{counted(needed, 'desktop needs', 'desktops need')} {edition.brand} at once, "
-                f"and there are {counted(have, 'seat')}"
+                f"and there {'is' if have == 1 else 'are'} {counted(have, 'seat')}"
                 + (f" and {lent:,} spare of vWS" if lent else ""),
-                f"buy {needed - have - lent:,} more, or lower a pool's `concurrent`",
+                f"buy {needed - have - lent:,} more, or lower a pool's `{_size_key(plan, pools)}`",
                 notes=(listed(f"{count:,} in {quoted(name)}" for name, count in pools.items()),),
             )
+
+
+def _size_key(plan: Plan, pools: Iterable[str]) -> str:
+    """The key that limits how many desktops run, on all the hypervisors of these pools."""
+    hosts = (plan.nodes[host] for name in pools for host in plan.pools[name].options)
+    kinds = {host.hypervisor.kind for host in hosts if host.hypervisor}
+    features = (hypervisor_platform(kind).features for kind in kinds)
+    take_turns = all(HypervisorFeature.CONCURRENT in each for each in features)
+    return "concurrent" if take_turns else "count"

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.nodes.mig import profiles_of, solve
+from hetero_iac.plan.nodes.scale_up import island_of
 from hetero_iac.plan.topology import Topology
 from hetero_iac.rules.rule import Finding, rule
 
@@ -107,6 +109,24 @@ def step_left_to_you(plan: Plan, topology: Topology) -> Iterator[Finding]:
             if cards.spec.flash and cards.model.two_stage:
                 message = f"the base of the {cards.model.name} is not flashed"
                 yield Finding((*origin, "fpgas", entry, "flash"), message, "flash it yourself")
+    yield from _passthrough_without_nvswitches(plan)
+
+
+def _passthrough_without_nvswitches(plan: Plan) -> Iterator[Finding]:
+    """CUDA in such a guest may wait for a fabric, which nothing sets up."""
+    for name, pool in plan.pools.items():
+        hosts = {
+            seat.host
+            for seat in pool.seats.values()
+            if seat.share and seat.share.mode is Mode.PASSTHROUGH and seat.share.model.interconnect
+        }
+        for node in (plan.nodes[host] for host in sorted(hosts)):
+            if (island := island_of(node)) and island.switched:
+                yield Finding(
+                    ("desktop_pools", name, "profile"),
+                    f"the GPUs of {quoted(node.group)} are passed through without their NVSwitches",
+                    "run Fabric Manager in a service VM, or turn NVLink off in the guests",
+                )
 
 
 @rule(Severity.ERROR)

@@ -1,0 +1,44 @@
+"""Which guest drivers go with which release of NVIDIA's vGPU Manager."""
+
+from functools import cache
+from typing import NamedTuple
+
+from hetero_iac.catalog.data_files import built_in
+
+# One release's host, Linux and Windows drivers differ within a branch: 535.161 and 538.33.
+_BRANCH_WIDTH = 5
+
+
+class VgpuRelease(NamedTuple):
+    number: int
+    branch: int
+    long_term: bool
+
+    def __str__(self) -> str:
+        return f"vGPU {self.number} (R{self.branch})"
+
+
+def branch_of(driver: str) -> int:
+    return int(driver.partition(".")[0]) // _BRANCH_WIDTH * _BRANCH_WIDTH
+
+
+def guest_releases(host_driver: str) -> list[VgpuRelease]:
+    """The releases whose guest drivers load on this host, newest first. Empty if it is unknown.
+
+    They are the host's own, the one before, and under a long-term one the long-term one before.
+    """
+    branch = branch_of(host_driver)
+    releases = [release for release in reversed(_releases()) if release.branch <= branch]
+    if not releases or releases[0].branch != branch:
+        return []
+    host, *earlier = releases
+    long_term = [release for release in earlier if release.long_term and host.long_term]
+    return list(dict.fromkeys([host, *earlier[:1], *long_term[:1]]))
+
+
+@cache
+def _releases() -> list[VgpuRelease]:
+    return [
+        VgpuRelease(int(number), int(entry["branch"]), entry.get("long_term") == "true")
+        for number, entry in built_in("vgpu_releases").items()
+    ]
