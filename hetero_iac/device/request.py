@@ -97,25 +97,14 @@ def _device(request: Request, steps: StepList, runner: Runner, root: Path) -> De
 
 
 def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
-    sections = [
-        section
-        for section in Section
-        if section.scope is scope
-        and (
-            section is Section.PRECONDITIONS  # files are delivered whatever the tags are
-            or request.hardware != ("skip" if section in NEED_HARDWARE else "only")
-        )
-        # A full-sized ping that gets no answer takes long, and is no drift of this device.
-        and not (request.check and section in (Section.VERIFY, Section.HEALTH))
-    ]
+    sections = _sections(request, scope)
     if scope is not Scope.DEVICE and not any(map(steps.steps_of, sections)):
         return
     if scope is Scope.ROUTING:
         converge(device, steps, sections)
-    elif not steps.delivery.program_folder:
+    elif not steps.delivery.program_folder:  # driven from the controller, with no files of ours
         if scope is Scope.DEVICE:
-            values = device.secrets.get("extra_secrets", {})
-            device.build_files = with_secrets(device.build_files, values)
+            _fill_in_secrets(device)
         converge(device, steps, sections)
     elif scope is Scope.CARD_FROM_HOST:
         with lock_device(device):  # each of a host's cards may come in a run of its own
@@ -123,22 +112,41 @@ def _apply(device: Device, request: Request, steps: StepList, scope: Scope) -> N
     else:
         with lock_device(device, request.began):
             require_our_estate(device, _present_estate(device, request.steps_file))
-            if Section.PRECONDITIONS in sections:
-                sections.remove(Section.PRECONDITIONS)
-                converge(device, steps, [Section.PRECONDITIONS])
-                if not device.result.succeeded:
-                    return
-            record = SecretsRecord(device, request.steps_file)
-            if scope is Scope.DEVICE:
-                values = device.secrets.get("extra_secrets", {})
-                device.build_files = with_secrets(device.build_files, values)
-                record.write([*record.read(), *_extra_secrets(device)])
-            deliver(device, steps.delivery, scope, request.program, diff=request.diff)
-            converge(device, steps, sections)
-            if device.result.unconfirmed and not device.result.succeeded:
-                confirm(device, steps, keep=False)
-            elif scope is Scope.DEVICE and device.result.succeeded and not device.result.changes:
-                record.write(_extra_secrets(device))  # no rollback can bring an older one back now
+            _deliver_and_converge(device, request, steps, scope)
+
+
+def _sections(request: Request, scope: Scope) -> list[Section]:
+    def is_wanted(section: Section) -> bool:
+        if section is Section.PRECONDITIONS:
+            return True  # files are delivered whatever the tags are
+        if request.check and section in (Section.VERIFY, Section.HEALTH):
+            return False  # a ping that gets no answer takes long, and is no drift of this device
+        return request.hardware != ("skip" if section in NEED_HARDWARE else "only")
+
+    return [section for section in Section if section.scope is scope and is_wanted(section)]
+
+
+def _deliver_and_converge(device: Device, request: Request, steps: StepList, scope: Scope) -> None:
+    sections, result = _sections(request, scope), device.result
+    if Section.PRECONDITIONS in sections:
+        sections.remove(Section.PRECONDITIONS)
+        converge(device, steps, [Section.PRECONDITIONS])
+        if not result.succeeded:
+            return
+    record = SecretsRecord(device, request.steps_file)
+    if scope is Scope.DEVICE:
+        _fill_in_secrets(device)
+        record.write([*record.read(), *_extra_secrets(device)])
+    deliver(device, steps.delivery, scope, request.program, diff=request.diff)
+    converge(device, steps, sections)
+    if result.unconfirmed and not result.succeeded:
+        confirm(device, steps, keep=False)
+    elif scope is Scope.DEVICE and result.succeeded and not result.changes:
+        record.write(_extra_secrets(device))  # no rollback can bring an older one back now
+
+
+def _fill_in_secrets(device: Device) -> None:
+    device.build_files = with_secrets(device.build_files, device.secrets.get("extra_secrets", {}))
 
 
 def _extra_secrets(device: Device) -> list[str]:
