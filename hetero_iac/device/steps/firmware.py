@@ -15,6 +15,7 @@ PCI_DEVICES = "/sys/bus/pci/devices"
 # The columns are the default, the current value and that of the next boot, each like ETH(2).
 # Before the name, "*" marks a changed setting and "RO" a read-only one.
 _ROW = re.compile(r"(?m)^[* ](?:RO)? +([A-Z]\w+) +(\S+) +(\S+) +(\S+) *$")
+_SOME_UNREADABLE = "Failed to query some of the TLVs"
 _RESTRICTIONS = ("disable_rshim", "disable_tracer", "disable_counter_rd", "disable_port_owner")
 _TRUST_CHANGED = "the host's privileges have changed"
 _LINK_LAYERS = {"1": "InfiniBand", "2": "Ethernet"}
@@ -116,8 +117,16 @@ class FirmwareSettings(CardStep):
 
     def _query(self, device: Device) -> dict[str, tuple[str, str]]:
         """Current and next-boot values. Without -e, mlxconfig shows only the latter."""
-        output = device.run("mlxconfig", "-d", self.address(device), "-e", "query")
-        return {key: (current, next_boot) for key, _, current, next_boot in _ROW.findall(output)}
+        query = ("mlxconfig", "-d", self.address(device), "-e", "query")
+        done = device.attempt(*query)
+        # One setting that cannot be read fails the command, which still prints all the others.
+        has_table = not done.status or _SOME_UNREADABLE in done.output + done.errors
+        rows = _ROW.findall(done.output if has_table else device.run(*query))
+        return {
+            key: (now, next_boot)
+            for key, _, now, next_boot in rows
+            if "N/A" not in (now, next_boot)
+        }
 
 
 def _agrees(shown: str, value: str) -> bool:

@@ -1,5 +1,6 @@
 """The answers follow Mellanox/mstflint (mlxconfig/mlxcfg_ui.cpp and mstprivhost.py)."""
 
+from hetero_iac.device.commands import Completed
 from hetero_iac.device.steps.firmware import FirmwareSettings, ZeroTrust
 from tests.device.cases import Case
 
@@ -44,6 +45,12 @@ SETTINGS = {
     "ROCE_CC_PRIO_MASK_P2": "0X8",
 }
 
+
+def partly_readable(link):
+    complaint = "-E- Failed to query some of the TLVs:\n"
+    return Completed(3, QUERY.format(link=link, mask="N/A") + complaint)
+
+
 CASES = [
     Case(
         FirmwareSettings(*CARD, SETTINGS),
@@ -52,6 +59,14 @@ CASES = [
         before={f"{CONFIG} -e query": QUERY.format(link="IB(1)", mask=255)},
         runs=[f"{CONFIG} -y set LINK_TYPE_P2=2 ROCE_CC_PRIO_MASK_P2=0X8"],
         after={f"{CONFIG} -e query": QUERY.format(link="ETH(2)", mask=8)},
+    ),
+    Case(
+        FirmwareSettings(*CARD, {"LINK_TYPE_P?": "2"}),
+        "LINK_TYPE_P2 is IB(1), not 2",
+        files=PORT,
+        before={f"{CONFIG} -e query": partly_readable("IB(1)")},
+        runs=[f"{CONFIG} -y set LINK_TYPE_P2=2"],
+        after={f"{CONFIG} -e query": partly_readable("ETH(2)")},
     ),
     Case(
         ZeroTrust(*CARD, restricted=True),
