@@ -28,7 +28,10 @@ TESTED_ELSEWHERE = {
     "card_image": "tests/dpus",
     "desktops": "tests/hypervisors and tests/kvm",
     "fpgas.FlashedShell": "tests/device/test_accelerators.py",
+    "slurm.SlurmdWithMig": "tests/compute/test_slurm.py",
+    "slurm_site": "tests/compute/test_slurm_site.py",
     "switches": "tests/backends",
+    "yarn.YarnQueueRemoval": "tests/compute/test_yarn_site.py",
 }
 
 
