@@ -81,7 +81,8 @@ def test_grow_shrink_resize_and_reboot(tmp_path):
         lab.up()
         assert shell(lab, "virsh list --all --name") == ["p-001"]
         assert shell(lab, f"cd {STORAGE}/clones && ls *.qcow2") == ["p-001.qcow2"]
-        assert [name[:4] for name in shell(lab, f"ls {STORAGE}/removed")] == ["ada-"]
+        disk, record = shell(lab, f"ls {STORAGE}/removed")
+        assert (disk[:4], record) == ("ada-", f"{disk}.owner.json")
 
 
 def test_renames_keep_every_machine_and_a_deleted_one_comes_back(tmp_path):
