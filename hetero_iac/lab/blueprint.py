@@ -1,6 +1,6 @@
 """What the lab is to hold, derived from a plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -31,6 +31,21 @@ class Blueprint(BaseModel):
     skipped: list[str] = []
     """The `hardware` steps."""
     notes: list[str] = []
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Blueprint":
+        """The same lab, once these devices have their new names."""
+
+        def new(name: str) -> str:
+            return new_names.get(name, name)
+
+        cables = [(new(a), a_port, new(b), b_port) for a, a_port, b, b_port in self.cables]
+        return self.model_copy(
+            update={
+                "devices": {new(name): kind for name, kind in self.devices.items()},
+                "cables": cables,
+                "fixtures": [(new(device), *arguments) for device, *arguments in self.fixtures],
+            }
+        )
 
 
 def with_stand_ins(plan: Plan) -> Plan:

@@ -49,7 +49,7 @@ class Lab:
             self.down()
             self.sandbox.start()
         try:
-            self._build(present, wanted, crds)
+            self._build(self._rename(present, plan), wanted, crds)
         except BaseException:
             self.down()  # half a lab is of no use, and nothing records what it holds
             raise
@@ -100,6 +100,18 @@ class Lab:
             LAB_KUBECONFIG: str(kubernetes.KUBECONFIG),
             LAB_ID: self.sandbox.identity,
         }
+
+    def _rename(self, present: Blueprint, plan: Plan) -> Blueprint:
+        """A device with `renamed_from` is the same machine, and keeps its disks."""
+        new_names = {
+            device.renamed_from: name
+            for name, device in plan.devices.items()
+            if device.renamed_from and device.renamed_from in present.devices
+            if name not in present.devices
+        }
+        for old, new in new_names.items():
+            self.sandbox.run(INSIDE / "bin/device", "rename", old, new)
+        return present.renamed(new_names)
 
     def _build(self, present: Blueprint, wanted: Blueprint, crds: Path | None) -> None:
         sandbox, script = self.sandbox, INSIDE / "bin/device"

@@ -270,3 +270,15 @@ def test_what_an_administrator_does_to_a_desktop_loses_nothing(tmp_path):
         lab.configure(approve="stop:h1")
         assert "ada: it has snapshots" in lab.up(spec("96MiB", ["cy"]), check=False).stdout
         assert (running(lab), has_thesis(lab, "ada")) == (["ada", "cy"], True)
+
+
+def test_a_renamed_host_keeps_its_desktops_running(tmp_path):
+    spec = desktops(own=(None, None, SMALL | {"count": None, "names": "ada", "persistent": True}))
+    with running_lab(tmp_path, spec) as lab:
+        lab.up()
+        before = shell(lab, f"virsh domid ada; stat -c %i {STORAGE}/clones/ada.qcow2")
+        lab.up(edited(spec, {"nodes.h.hosts": "hv1", "devices.hv1.renamed_from": "h1"}))
+        assert (
+            shell(lab, f"virsh domid ada; stat -c %i {STORAGE}/clones/ada.qcow2", "hv1") == before
+        )
+        assert not any(lab.playbook().values())
