@@ -59,3 +59,11 @@ def test_identities_never_change(workspace):
         "52:b3:9e:9f:ba:bf",
         "2c9b5fec-840b-5012-a8f5-58b1ef1db729",
     )
+
+
+def test_a_drained_host_keeps_its_kernel_settings(workspace):
+    spec = desktops(boards("A16"), hosts=2, p=(4, "A16-4Q"))
+    files = workspace.build(spec | {"devices": {"h1": {"state": "maintenance"}}})
+    assert not [path for path in files if path.startswith("hosts/h1/") and path.endswith(".xml")]
+    for path in ("default/grub.d/hetero-iac.cfg", "modprobe.d/hetero-iac.conf"):
+        assert files[f"hosts/h1/etc/{path}"] == files[f"hosts/h2/etc/{path}"]

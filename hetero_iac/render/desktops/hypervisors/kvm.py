@@ -39,7 +39,7 @@ def render(plan: Plan, node: Node, rendered: Rendered) -> None:
         # libvirt will not start a desktop whose throw-away overlay survived a power cut.
         "etc/tmpfiles.d/hetero-iac.conf": _lines([f'r! "{scratch}/*.TRANSIENT*"']),
     }
-    _add_kernel(rendered, shares.values())
+    _add_kernel(rendered, shares.values() or _shares_in_reserve(plan, node))
     rendered.steps.add(
         Section.SERVICES,
         "Set the GPUs up at every boot, and run libvirt",
@@ -99,6 +99,12 @@ def _interface(hypervisor: Hypervisor, model: GpuModel) -> VgpuInterface:
     kernel = tuple(map(int, re.findall(r"\d+", hypervisor.kernel or "")[:2]))
     old = kernel and kernel < _FIRST_VENDOR_VFIO_KERNEL
     return hypervisor.vgpu_interface or (VgpuInterface.MDEV if old else VgpuInterface.VFIO)
+
+
+def _shares_in_reserve(plan: Plan, node: Node) -> list[Share]:
+    """What a drained or spare host would run, so that taking desktops needs no reboot."""
+    options = (plan.pools[name].options.get(node.name) for name in sorted(plan.pools))
+    return [shares[0] for shares in options if shares]
 
 
 def _add_kernel(rendered: Rendered, shares: Iterable[Share]) -> None:
