@@ -382,6 +382,18 @@ CASES = [
     ("setting-does-not-apply", IB, {f"{F}.peering": "numbered"}, f"{F}.peering"),
     ("platform-cannot-express", SMALL, {f"{F}.adaptive_routing": True}, f"{F}.adaptive_routing"),
     ("extra-collides", SMALL, {f"{F}.leaf.extra": "hostname other"}, f"{F}.leaf.extra"),
+    *(
+        (
+            "secret-in-extra",
+            edited(SMALL, {f"{F}.leaf.os": os, f"{F}.leaf.extra": snippet("${env:KEY}")}),
+            {f"{F}.leaf.extra": snippet("Hunter2xyz")},
+            f"{F}.leaf.extra",
+        )
+        for os, snippet in (
+            ("frr", lambda secret: f"enable password {secret}"),
+            ("sonic", lambda secret: {"TACPLUS": {"global": {"passkey": secret}}}),
+        )
+    ),
     ("frr-has-no-qos", fabric(2, transport="ethernet"), {f"{F}.transport": "roce"}, f"{F}.leaf.os"),
     (
         "subnet-manager-not-on-fabric",

@@ -1,11 +1,13 @@
 """What each transport and switch OS can do."""
 
+import json
 from collections.abc import Iterator
 
 from hetero_iac.catalog import platform
 from hetero_iac.catalog.features import SwitchFeature
 from hetero_iac.catalog.platform_names import Os
 from hetero_iac.diagnostics import Severity, did_you_mean, listed, quoted
+from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.topology import Topology
 from hetero_iac.render.fabric.switches import backend
@@ -137,6 +139,17 @@ def extra_collides(plan: Plan, topology: Topology) -> Iterator[Finding]:
         if switch.extras and SwitchFeature.EXTRA in platform(switch.os).features:
             for refusal in backend(switch.os).collisions(Intent(plan, switch)):
                 yield Finding(*refusal)
+
+
+@rule(Severity.WARNING)
+def secret_in_extra(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """An `extra` snippet seems to hold a secret, which then reaches the build."""
+    extras = (extra for switch in configured_switches(plan) for extra in switch.extras)
+    for origin, snippet in {extra.origin: extra.snippet for extra in extras}.items():
+        text = snippet if isinstance(snippet, str) else json.dumps(snippet, indent=1)
+        if masked(text) != text:
+            hint = "refer to it as ${env:NAME} or ${file:/PATH}"
+            yield Finding(origin, "this snippet seems to hold a secret", hint)
 
 
 @rule(Severity.WARNING)
