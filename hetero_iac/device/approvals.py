@@ -23,6 +23,14 @@ class Action(Enum):
         return f"{self.value}:{name}"
 
 
+def why_malformed(approval: str) -> str | None:
+    actions = [action.value for action in Action]
+    action, _, name = approval.strip().partition(":")
+    if action in actions and name:
+        return None
+    return f'"{approval}" is not ACTION:NAME; the actions are {", ".join(actions)}'
+
+
 class Approvals:
     def __init__(self, approved: Iterable[str] = ()) -> None:
         self._approved = {word.strip() for word in approved}

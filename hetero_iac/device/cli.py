@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 from . import revert
-from .approvals import Action, Approvals
+from .approvals import Approvals, why_malformed
 from .context import Device
 from .engine import converge
 from .errors import DeviceError
@@ -107,14 +107,10 @@ def _section(name: str) -> Section:
 
 def _approvals(text: str) -> list[str]:
     """Commas separate them, as in a stack's `hetero:approve`."""
-    actions = [action.value for action in Action]
     approvals = [word.strip() for word in text.split(",")]
     for approval in approvals:
-        action, _, name = approval.partition(":")
-        if action not in actions or not name:
-            raise argparse.ArgumentTypeError(
-                f'"{approval}" is not ACTION:NAME; the actions are {", ".join(actions)}'
-            )
+        if complaint := why_malformed(approval):
+            raise argparse.ArgumentTypeError(complaint)
     return approvals
 
 

@@ -77,6 +77,7 @@ def test_the_role_works_from_someone_elses_playbook_and_inventory(installed, tmp
 
         refused = lab.execute(*command, "-e", "hetero_bgp_timeout=soon", cwd=theirs, check=False)
         assert "hetero_bgp_timeout" in refused.stdout and refused.returncode
-        lab.execute(*command, cwd=theirs)
+        done = lab.execute(*command, "-e", "hetero_approve=rebot:n1", cwd=theirs)
+        assert '"rebot:n1" is not ACTION:NAME' in done.stderr
         assert lab.unreachable_pairs() == []
         assert lab.execute(*command, "--check", cwd=theirs).stdout.count("changed=0") == 3

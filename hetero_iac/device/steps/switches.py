@@ -204,5 +204,6 @@ class HostAddressesStay(Check):
 
     def converge(self, device: Device) -> None:
         if ports := self.read(device)["renumbered"]:
-            reason = f"new addresses cut off the hosts of {len(ports)} ports, such as {ports[0]}"
+            others = f" and {len(ports) - 1} more" if len(ports) > 1 else ""
+            reason = f"new addresses cut off the hosts on {ports[0]}{others}"
             device.approvals.require(reason, Action.INTERRUPT.of(self.fabric))

@@ -106,7 +106,7 @@ class ActionModule(ProgramAction):
             "check": self._task.check_mode,
             "diff": self._task.diff,
             "began": float(self.variable("hetero_run") or _BEGAN),
-            "approved": check_type_list(self.variable("hetero_approve") or []),
+            "approved": self._approvals(),
             "options": {
                 name: convert(value)
                 for name, convert in _OPTIONS.items()
@@ -119,6 +119,13 @@ class ActionModule(ProgramAction):
                 if (secret := self.variable(f"hetero_{name}")) is not None
             },
         }
+
+    def _approvals(self) -> list[str]:
+        approvals = check_type_list(self.variable("hetero_approve") or [])
+        for approval in approvals:
+            if complaint := self.import_on_controller("approvals").why_malformed(str(approval)):
+                self._display.warning(f"hetero_approve: {complaint}")
+        return approvals
 
     def _call(self, request: dict[str, Any], on_device: bool) -> Any:
         if on_device:
