@@ -121,9 +121,9 @@ class ActionModule(ProgramAction):
         }
 
     def _approvals(self) -> list[str]:
-        approvals = check_type_list(self.variable("hetero_approve") or [])
+        approvals = [str(each) for each in check_type_list(self.variable("hetero_approve") or [])]
         for approval in approvals:
-            if complaint := self.import_on_controller("approvals").why_malformed(str(approval)):
+            if complaint := self.import_on_controller("approvals").why_malformed(approval):
                 self._display.warning(f"hetero_approve: {complaint}")
         return approvals
 
