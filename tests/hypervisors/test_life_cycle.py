@@ -4,7 +4,8 @@ import copy
 
 import pytest
 
-from tests.hypervisors.hosts import Esxi, HyperV, Vm, XcpNg, XenServer
+from tests.hypervisors.hosts import Esxi, Vm, XcpNg, XenServer
+from tests.hypervisors.hyper_v_host import HyperV
 from tests.hypervisors.kvm_host import Kvm
 
 POWERSHELL = (pytest.mark.tools, pytest.mark.slow)

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.hypervisors.cluster import Cluster
-from tests.hypervisors.hosts import Esxi, HyperV, XenServer
+from tests.hypervisors.hosts import Esxi, XenServer
+from tests.hypervisors.hyper_v_host import HyperV
 from tests.hypervisors.kvm_host import Kvm
 from tests.hypervisors.test_life_cycle import POWERSHELL, WHOLE
 

@@ -8,7 +8,8 @@ from hetero_iac.catalog import ModelCatalog
 from hetero_iac.catalog.gpus import GpuModel
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from hetero_iac.device.desktops.vgpu_types import offered_name
-from tests.hypervisors.hosts import Esxi, HyperV, XenServer
+from tests.hypervisors.hosts import Esxi, XenServer
+from tests.hypervisors.hyper_v_host import HyperV
 from tests.hypervisors.stand_ins import esxi_cli
 from tests.hypervisors.test_life_cycle import POWERSHELL, WHOLE, running
 

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from tests.hypervisors.hosts import POWERSHELL_STAND_IN, Esxi, HyperV, XcpNg, XenServer
+from tests.hypervisors.hosts import Esxi, XcpNg, XenServer
+from tests.hypervisors.hyper_v_host import POWERSHELL_STAND_IN, HyperV
 from tests.support.needs import ROOT, need_programs
 
 pytestmark = pytest.mark.tools

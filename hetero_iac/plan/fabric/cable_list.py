@@ -21,7 +21,7 @@ from hetero_iac.plan.shortfalls import (
     StrayCable,
     WrongSwitchCount,
 )
-from hetero_iac.spec.fabric import Cable
+from hetero_iac.spec.cables import Cable
 from hetero_iac.values.network import LinkAddresses
 
 _HEIGHT = {Role.NODE: 0, Role.LEAF: 1, Role.SPINE: 2, Role.CORE: 3}

@@ -18,7 +18,8 @@ from hetero_iac.rules.fabric.origins import (
     row_of,
 )
 from hetero_iac.rules.rule import Finding, rule
-from hetero_iac.spec.fabric import Fec, Medium
+from hetero_iac.spec.cables import Medium
+from hetero_iac.spec.fabric import Fec
 
 # Metres, on lanes of up to 50G and on 100G lanes. From NVIDIA's LinkX guides.
 _ON_SLOWER_LANES, _ON_100G_LANES = 0, 1

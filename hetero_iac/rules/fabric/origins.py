@@ -2,7 +2,7 @@
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.model import End, Link, Plan, Role, Switch
-from hetero_iac.spec.fabric import Cable, Medium
+from hetero_iac.spec.cables import Cable, Medium
 
 
 def is_listed(link: Link) -> bool:

@@ -1,0 +1,72 @@
+"""A fabric's cables: their lengths and media, and the rows of a cable list."""
+
+from hetero_iac.catalog.models import Lanes
+from hetero_iac.values.base import (
+    Choice,
+    Model,
+    Text,
+    doc,
+)
+from hetero_iac.values.names import Name, PortName
+from hetero_iac.values.network import (
+    LinkAddress,
+)
+from hetero_iac.values.quantities import Length, Speed
+
+
+class CableLengths(Model):
+    hosts: Length = doc(
+        "The length of a cable from node to leaf. Default: 5m.", needs=(), default=5.0
+    )
+    uplinks: Length = doc(
+        "The length of a cable from leaf to spine. Default: 40m.", needs=(), default=40.0
+    )
+    core: Length | None = doc(
+        "The length of a cable from spine to core. Default: as `uplinks`.", needs=(), default=None
+    )
+
+
+class Medium(Choice):
+    DAC = "dac"
+    ACC = "acc"
+    AOC = "aoc"
+    MULTIMODE = "multimode"
+    DR4 = "dr4"
+    FR4 = "fr4"
+    LR = "lr"
+
+
+class CableMedia(Model):
+    """What the cables are, so that their reach can be checked."""
+
+    needs_no_features = True
+
+    hosts: Medium | None = doc("The medium of the cables from node to leaf.", default=None)
+    uplinks: Medium | None = doc("The medium of the cables from leaf to spine.", default=None)
+    core: Medium | None = doc(
+        "The medium of the cables from spine to core. Default: as `uplinks`.", default=None
+    )
+
+
+class Cable(Model):
+    needs_no_features = True
+
+    a_device: Name = doc("The device at one end. Either end may come first.")
+    a_port: PortName = doc("The port at that end, as its device names it.")
+    b_device: Name = doc("The device at the other end.")
+    b_port: PortName = doc("The port at the other end, as its device names it.")
+    a_address: LinkAddress | None = doc(
+        "A pinned address for the first end. The other end gets the other half of the /31.",
+        default=None,
+    )
+    b_address: LinkAddress | None = doc("A pinned address for the other end.", default=None)
+    speed: Speed | None = doc("The link's speed. Default: the fabric's.", default=None)
+    lanes: Lanes | None = doc(
+        "The lanes that the link runs. Default: as many as both ends have.", default=None
+    )
+    length: Length | None = doc(
+        "The cable's length. Default: the fabric's `cable_length`.", default=None
+    )
+    fabric: Text | None = doc(
+        "The fabric that the cable belongs to, in a list that several fabrics share.", default=None
+    )
