@@ -66,6 +66,7 @@ class FakeGpus:
 
     def __init__(self, root):
         self.sys, self.calls, self.vf_interface = root / "sys", [], "vfio"
+        self.busy_calls = 0
 
     def add(self, address, pci_id, subsystem="14a9", interface=None):
         return add_device(self.sys, address, pci_id, subsystem, interface)
@@ -112,6 +113,11 @@ class FakeGpus:
             function.unlink()
 
     def sriov_manage(self, words):
+        # Either option needs the driver's unbindLock, which any NVML client holds up: see the
+        # retries in bigstack-oss/cubecos, core/sdk_sh/modules/sdk_gpu.sh.
+        if self.busy_calls:
+            self.busy_calls -= 1
+            return Completed(1, f"Cannot obtain unbindLock for {words[1]}\n")
         match words:
             case ["-e", address]:
                 self._add_functions(self._gpu(address), 12, self.vf_interface)
@@ -120,6 +126,7 @@ class FakeGpus:
                 self._remove_functions(self._gpu(address))
             case _:
                 raise AssertionError(words)
+        return None
 
     def xpumcli(self, words):
         match words:

@@ -9,6 +9,7 @@ import pytest
 from hetero_iac.device.commands import NOT_INSTALLED, Completed
 from hetero_iac.device.desktops.__main__ import main
 from hetero_iac.device.desktops.description import read_description
+from hetero_iac.device.desktops.drivers.kvm import nvidia
 from hetero_iac.device.desktops.drivers.kvm.gpus import Gpus
 from tests.device.fakes import CommandTable, fake_device, write_files
 from tests.hypervisors.hosts import files_of
@@ -154,6 +155,33 @@ def test_vendor_vfio_with_mixed_sizes_in_order_and_again_after_a_reboot(host):
     assert host.types() == {}
     host.prepare()
     assert host.types() == before
+
+
+def test_a_refused_placement_fails_until_the_driver_takes_it(host):
+    host.add(A16, "10de:25b6")
+    host.gpus.sriov_manage(["-e", A16[0]])
+    placement = host.sys / "devices/pci/0000:3d:00.4/nvidia/placement_id"
+    placement.mkdir()  # so that writing fails
+    spec = desktops(boards("A16"), hypervisor={"mixed_sizes": True}, p=(1, "A16-4Q"))
+    for _ in range(2):
+        assert "refused the placement 0 for a NVIDIA A16-4Q" in host.refusal(spec)
+    placement.rmdir()
+    host.prepare()
+    assert (host.types(), placement.read_text()) == ({"0000:3d:00.4": "901"}, "0")
+
+
+def test_sriov_manage_waits_for_a_gpu_that_a_monitor_has_open(host, monkeypatch):
+    for gpu in host.add(A16, "10de:25b6"):
+        (gpu / "iommu_group/devices" / gpu.name).mkdir(parents=True)
+    shared = desktops(boards("A16"), p=(1, "A16-4Q"))
+    for spec in (shared, desktops(boards("A16"), p=(1, whole("A16")))):
+        host.gpus.busy_calls = 1
+        host.prepare(spec)
+    assert [call.split()[1] for call in host.changing_calls()] == ["-e", "-e", "-d", "-d"]
+
+    monkeypatch.setattr(nvidia, "_BUSY_SECONDS", 0)
+    host.gpus.busy_calls = 100
+    assert "stop the programs that have the GPU open" in host.refusal(shared)
 
 
 def test_mig_instances_come_before_their_vgpus(host):

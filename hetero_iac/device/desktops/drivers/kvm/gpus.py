@@ -135,7 +135,9 @@ class Gpus:
         pci.require_idle(self._device, path, "be passed through")
         if self._device.changing(f"{path.name}: remove its functions"):
             if pci.id_of(path) == nvidia.VENDOR:
-                self._device.run(nvidia.SRIOV_MANAGE, "-d", path.name)
+                nvidia.manage_functions(self._device, "-d", path.name)
+                if pci.functions(path):
+                    raise DeviceError(f"sriov-manage did not remove the functions of {path.name}")
             else:
                 (path / "sriov_numvfs").write_text("0")
 

@@ -13,11 +13,24 @@ from ...description import GpuShare, VgpuSettings
 from . import pci
 
 VENDOR = "10de"
-SRIOV_MANAGE = "/usr/lib/nvidia/sriov-manage"
+_SRIOV_MANAGE = "/usr/lib/nvidia/sriov-manage"
 _DRIVER_SECONDS = 120
 _BUSY_SECONDS = 30
 # A row of `nvidia-smi mig -lgi`: GPU, name, profile id, instance id, start:size.
 _INSTANCE = re.compile(r"^\|\s+\d+\s+MIG \S+\s+(\d+)\s+(\d+)\s+(\d+):\d+", re.MULTILINE)
+
+
+def manage_functions(device: Device, option: str, address: str) -> None:
+    """sriov-manage unbinds the GPU, which the driver refuses while any program has it open."""
+    command = (_SRIOV_MANAGE, option, address)
+    if wait_until(lambda: device.succeeds(*command), _BUSY_SECONDS):
+        return
+    done = device.attempt(*command)
+    if done.status:
+        said = " ".join(f"{done.output} {done.errors}".split())
+        if "unbindLock" in said:
+            said += ": stop the programs that have the GPU open, such as DCGM and its exporter"
+        raise DeviceError(f"`{' '.join(command)}` failed: {said}")
 
 
 class NvidiaGpu:
@@ -46,9 +59,7 @@ class NvidiaGpu:
         device, wanted = self._device, self._wanted
         lacks_functions = wanted.on_functions and not pci.functions(self._path)
         if lacks_functions and self._changing_while_idle("enable its functions"):
-            enable = (SRIOV_MANAGE, "-e", self._address)
-            if not wait_until(lambda: device.succeeds(*enable), _BUSY_SECONDS):
-                device.run(*enable)
+            manage_functions(device, "-e", self._address)
             if not pci.functions(self._path):
                 raise DeviceError(
                     f"{self._address} has no functions: turn on SR-IOV and ARI in the firmware"

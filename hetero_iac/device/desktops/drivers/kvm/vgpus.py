@@ -63,7 +63,7 @@ class Mdev:
         # Never defined: udev would start it at boot before the GPU's modes are set.
         where = ("--parent", parent.name, "--type", folder.name)
         self._device.run("mdevctl", "start", "--uuid", record.uuid, *where)
-        _place(self._device.path(f"{pci.MDEVS}/{record.uuid}"), record)
+        _place(self, self._device.path(f"{pci.MDEVS}/{record.uuid}"), record)
 
     def remove(self, record: SeatRecord) -> None:
         _require_unused(self._device, str(record.uuid))
@@ -91,7 +91,7 @@ class VendorVfio:
         offered = {name: id_ for id_, name in re.findall(r"(?m)^\s*(\d+)\s*:\s*(.*?)\s*$", listing)}
         record.id = offered[_offered(record, offered)]
         (parent / self.marker).write_text(str(record.id))
-        _place(parent, record)
+        _place(self, parent, record)
 
     def remove(self, record: SeatRecord) -> None:
         _require_unused(self._device, record.parent)
@@ -120,9 +120,17 @@ def _offered(record: SeatRecord, offered: Collection[str]) -> str:
     raise DeviceError(f"{record.parent} does not offer {record.type} now; it offers {listed}")
 
 
-def _place(vgpu: Path, record: SeatRecord) -> None:
-    if record.start is not None and record.mig_profile is None:
+def _place(interface: Mdev | VendorVfio, vgpu: Path, record: SeatRecord) -> None:
+    """A vGPU that cannot have its place is removed, or the next run would take it for finished."""
+    if record.start is None or record.mig_profile is not None:
+        return
+    try:
         (vgpu / "nvidia/placement_id").write_text(str(record.start))
+    except OSError as error:
+        interface.remove(record)
+        raise DeviceError(
+            f"the driver refused the placement {record.start} for a {record.type}: {error.strerror}"
+        ) from None
 
 
 def _require_unused(device: Device, vgpu: str) -> None:
