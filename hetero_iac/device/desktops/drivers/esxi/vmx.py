@@ -20,6 +20,7 @@ _ASPECTS = {
     "3D memory": r"svga\.graphicsmemorykb",
     "persistence": r"(scsi|sata|nvme|ide)\d+:\d+\.mode",
 }
+_PCI_ID = "{:05}:{:03}:{:02}.{}"
 _DEFAULTS = {"numvcpus": "1", "firmware": "bios"}
 _IDENTITY = re.compile(
     r"uuid\..*|vc\.uuid|nvram|extendedconfigfile|sched\.swap\.derivedname|migrate\.hostlog"
@@ -69,6 +70,9 @@ def settings(vmx: Vmx) -> Settings:
         for key, value in {**_DEFAULTS, **vmx}.items()
         if value.lower() not in ("false", "persistent", "automatic")
     }
+    for key, value in stated.items():
+        if re.fullmatch(r"pcipassthru\d+\.id", key):
+            stated[key] = _padded_pci_id(value)
     if "pcipassthru0.vgpu" in stated:  # ESXi chooses its GPU
         stated.pop("pcipassthru0.id", None)
     found: Settings = {
@@ -87,4 +91,11 @@ def uuid(text: str) -> str:
 def pci_id(address: str) -> str:
     """In decimal: 0000:3b:00.0 is 00000:059:00.0."""
     segment, bus, slot, function = (int(part, 16) for part in re.split(r"[:.]", address))
-    return f"{segment:05}:{bus:03}:{slot:02}.{function}"
+    return _PCI_ID.format(segment, bus, slot, function)
+
+
+def _padded_pci_id(text: str) -> str:
+    """Files also have 0:59:0.0, and those of older releases 59:00.0."""
+    if not (match := re.fullmatch(r"(?:(\d+):)?(\d+):(\d+)\.(\d)", text)):
+        return text
+    return _PCI_ID.format(*map(int, match.groups("0")))
