@@ -52,7 +52,8 @@ def test_the_starters_hook_is_the_published_one(workspace, run):
     run("init")
     (local,) = yaml.safe_load(Path(".pre-commit-config.yaml").read_text())["repos"][0]["hooks"]
     (published,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    assert local.items() - published.items() == {("language", "system")}
+    own = {("language", "system"), ("entry", f"{published['entry']} --locked")}
+    assert local.items() - published.items() == own
 
 
 @pytest.mark.tools
@@ -64,6 +65,7 @@ def test_a_starter_passes_its_hook_and_previews(workspace, run, tmp_path_factory
         "PRE_COMMIT_HOME": str(home),
     }
     run("init")
+    run("lock", ".")
     commit_all(workspace.folder)
     hook = run_program("pre-commit", "run", "--all-files", "--verbose", env=environment)
     assert "1 spec is valid" in hook.stdout
