@@ -123,10 +123,10 @@ def test_check_mode_and_refresh_see_a_changed_flow_in_a_fresh_checkout(lab):
 
     site = ("ansible-playbook", "site.yml", "--check", "--diff", "--limit", "n1")
     shown = lab.execute(*site, cwd=lab.workspace.compile(WIDER) / "ansible").stdout
-    assert "+    route 203.0.113.0/24" in shown
-    assert "ip route replace 203.0.113.0/24" in shown
-    assert widened(lab) == []
     lab.workspace.write(SPEC)
+    assert '+        {"step":"network.Route","prefix":"203.0.113.0/24"' in shown
+    assert "Route 203.0.113.0/24 via" in shown
+    assert widened(lab) == []
 
 
 def test_boot_units_alone_restore_a_host_and_its_card(lab):
