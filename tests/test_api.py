@@ -20,7 +20,7 @@ def test_validate_returns_diagnostics(workspace):
 
 def test_compile_writes_a_build_and_returns_the_warnings(tmp_path):
     warnings = hetero_iac.compile(EXAMPLES / "lab.yaml", tmp_path / "build", locked=True)
-    assert [each.rule for each in warnings] == ["frr-has-no-qos"]
+    assert [each.rule for each in warnings] == ["frr-has-no-qos", "pool-without-network"]
     assert (tmp_path / "build/plan.json").exists()
 
 

@@ -10,6 +10,7 @@ from tests.support.specs import LAB, fabric
 from tests.support.workspace import edited
 
 LAB_TEXT = (EXAMPLES / "lab.yaml").read_text()
+LAB_TEXT = LAB_TEXT.replace("base.qcow2\n", "base.qcow2\n    network: {bridge: br0}\n")
 
 
 def test_a_finding_as_text(workspace, run):

@@ -78,6 +78,12 @@ DESKTOP_CASES = [
         {f"{P}.workload": "medium", "vgpu_profiles.p": {"mode": "software"}},
         f"{P}.profile",
     ),
+    (
+        "pool-without-network",
+        edited(A16, {f"{P}.workload": "medium", f"{P}.network.bridge": "br0"}),
+        {f"{P}.network": None},
+        P,
+    ),
     ("vgpu-count-unverified", OFFICE, {"vgpu_profiles.p.type": "A16-3B"}, f"{P}.profile"),
     (
         "too-few-licenses",

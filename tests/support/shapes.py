@@ -6,6 +6,7 @@ Sections = dict[str, Any]
 
 _SERVER = {"cores": 64, "memory": "512GiB", "gpus": {"model": "L40S", "count": 4}}
 _POOL = {"nodes": "vdi", "vcpus": 2, "memory": "4GiB", "image": "/base.qcow2", "workload": "medium"}
+_POOL |= {"network": {"bridge": "br0"}}
 
 
 def _hosts(count: int, **keys: Any) -> Sections:

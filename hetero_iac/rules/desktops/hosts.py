@@ -78,6 +78,15 @@ def hypervisor_cannot_express(plan: Plan, topology: Topology) -> Iterator[Findin
             )
 
 
+@rule(Severity.WARNING)
+def pool_without_network(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A pool has a `workload`, and so users, but no `network` by which they could reach it."""
+    for name, pool in plan.spec.desktop_pools.items():
+        if pool.workload and not pool.network:
+            message = f"the desktops of {quoted(name)} have no NIC, so nobody can reach them"
+            yield Finding(("desktop_pools", name), message, "add `network: {bridge: NAME}`")
+
+
 @rule(Severity.ERROR)
 def invalid_bridge(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A pool's bridge has a name that Linux does not allow for an interface."""
