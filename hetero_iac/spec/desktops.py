@@ -62,6 +62,11 @@ class VgpuInterface(Choice):
     VFIO = "vfio"
 
 
+class Placement(Choice):
+    SPREAD = "spread"
+    PACK = "pack"
+
+
 class Storage(Model):
     path: DevicePath | None = doc(
         "The folder or datastore for base images and clones. Default: the hypervisor's own.",
@@ -114,6 +119,12 @@ class Hypervisor(Model):
     )
     spare_hosts: Annotated[int, Field(ge=0, le=100)] = doc(
         "The number of the group's hosts that the pools must be able to lose.", needs=(), default=0
+    )
+    placement: Placement = doc(
+        "Whether new desktops go to the emptiest host, or fill one host after another. "
+        "Default: spread.",
+        needs=(),
+        default=Placement.SPREAD,
     )
     storage: Storage = doc("Where the desktops' disks are kept.", needs=(), default_factory=Storage)
     license_token: Secret | None = doc(

@@ -301,7 +301,7 @@ def test_a_drain_says_what_stops_it(workspace, count, persistent, shared, obstac
     except SpecError as refusal:
         assert {each.rule for each in refusal.diagnostics} == {obstacle}
     else:
-        assert (obstacle, plan.desktops_on("h1"), len(plan.lock.moved)) == (None, [], 4)
+        assert (obstacle, plan.desktops_on("h1"), len(plan.lock.moved)) == (None, [], 2)
 
 
 def test_naming_a_host_drains_it(workspace):

@@ -135,7 +135,7 @@ EDITS = [
     (ENCRYPTED, {"dpus.d.security.ipsec.key.env": "B"}),
     (VDI, {
         "vgpu_profiles.p.type": "A16-8Q",
-        **under("nodes.h.hypervisor", {"kernel": "5.15", "vgpu_interface": "mdev", "mixed_sizes": True, "aperture": "2G", "reserved_memory": "9G", "cpu_overcommit": 2, "memory_overcommit": 2, "spare_hosts": 1, "storage.path": "/b", "storage.shared": True, "license_token.env": "A"}),
+        **under("nodes.h.hypervisor", {"kernel": "5.15", "vgpu_interface": "mdev", "mixed_sizes": True, "aperture": "2G", "reserved_memory": "9G", "cpu_overcommit": 2, "memory_overcommit": 2, "spare_hosts": 1, "placement": "pack", "storage.path": "/b", "storage.shared": True, "license_token.env": "A"}),
         **under("desktop_pools.p", {"profile": "other", "nodes": "spare", "count": 3, "concurrent": 1, "vcpus": 2, "memory": "4G", "displays.count": 2, "displays.resolution": "4k", "firmware": "bios", "guest_driver": "580.1", "persistent": True, "network.bridge": "br1", "network.vlan": 9}),
         **under("desktops.p-001", {"host": "h2", "mac": "52:54:00:12:34:56", "uuid": "00000000-0000-4000-8000-000000000001"}),
     }),

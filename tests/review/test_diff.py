@@ -96,7 +96,7 @@ CASES = [
     (KEPT, {f"{OFFICE}.image": "/new.qcow2"}, "hitless node vdi1"),
     (KEPT, {f"{OFFICE}.persistent": False}, "destructive desktop office-[001-002]"),
     (KEPT, {"nodes.vdi.hypervisor.storage.path": "/new"}, "destructive desktop office-[001-002]"),
-    (VDI, {"vgpu_profiles.cad.type": "A16-8Q"}, "desktop-restart desktop cad-[001-002]"),
+    (VDI, {"vgpu_profiles.cad.type": "A16-8Q"}, "desktop-restart desktop cad-[001-004]"),
     (
         edited(VDI, {"desktop_pools.cad.count": 0}),
         {"desktop_pools.cad.count": 1},

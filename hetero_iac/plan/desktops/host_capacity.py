@@ -9,6 +9,7 @@ from typing import Self
 
 from hetero_iac.plan.model import Node, Seat
 from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
+from hetero_iac.spec.desktops import Placement
 
 Options = Mapping[str, tuple[Share, ...]]
 """Each host that can run a desktop has its shares here, best first; none for software.
@@ -27,6 +28,8 @@ class Demand:
     vcpus: int
     options: Options
     takes_turns: bool = False
+    placement: Placement | None = None
+    """None where only the fit matters, and not which seats are taken."""
 
     @property
     def shape(self) -> Hashable:

@@ -14,6 +14,7 @@ from hetero_iac.plan.desktops.host_capacity import Capacities, Demand, HostCapac
 from hetero_iac.plan.desktops.search import search
 from hetero_iac.plan.model import Seat
 from hetero_iac.plan.model.gpu_shares import Share, free_starts
+from hetero_iac.spec.desktops import Placement
 
 _MAX_ORDERS = 4
 
@@ -54,10 +55,16 @@ def fits_at_once(capacities: Capacities, demands: Sequence[Demand]) -> bool:
 
 
 def _preferred_styles(demands: Sequence[Demand]) -> dict[Demand, _Style]:
-    """Seats that desktops take turns in decide those desktops' hosts, so they are spread."""
-    return {
-        demand: _Style.BY_DESKTOP if demand.takes_turns else _Style.BY_GPU for demand in demands
-    }
+    return {demand: _preferred_style(demand) for demand in demands}
+
+
+def _preferred_style(demand: Demand) -> _Style:
+    if demand.placement is Placement.PACK:
+        return _Style.FIRST_FIT
+    # Seats that desktops take turns in decide those desktops' hosts.
+    if demand.placement is Placement.SPREAD or demand.takes_turns:
+        return _Style.BY_DESKTOP
+    return _Style.BY_GPU
 
 
 def _difficulty(demand: Demand) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from hetero_iac.plan.context import Planning
@@ -163,7 +164,8 @@ class Placement:
         previous = self._planning.previous.desktops
         # The blame goes to pools that have grown.
         pools = sorted(self._pools, key=lambda pool: any(u not in previous for u in pool.units))
-        capacity = Capacity(hosts, [pool.demand for pool in pools], less_spares=less_spares)
+        demands = [replace(pool.demand, placement=None) for pool in pools]
+        capacity = Capacity(hosts, demands, less_spares=less_spares)
         verdict = capacity.verdict()
         if not verdict.is_certain:
             self._planning.record(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from hetero_iac.catalog.gpus import Mode
@@ -13,7 +13,7 @@ from hetero_iac.plan.desktops.options import GpuRequest, Shares, gpu_request_of
 from hetero_iac.plan.model import Node
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.plan.shortfalls import NoGpuServes
-from hetero_iac.spec.desktops import DesktopPool
+from hetero_iac.spec.desktops import DesktopPool, Placement
 
 
 @dataclass
@@ -96,9 +96,12 @@ def pools_of(planning: Planning, nodes: Mapping[str, Node]) -> Iterator[Pool]:
             )
             continue
         running = min(len(desktops), spec.concurrent or len(desktops))
-        yield Pool(
-            name,
-            spec,
-            desktops,
-            Demand(name, running, spec.memory, spec.vcpus, options, bool(spec.concurrent)),
-        )
+        demand = Demand(name, running, spec.memory, spec.vcpus, options, bool(spec.concurrent))
+        yield Pool(name, spec, desktops, replace(demand, placement=_placement(planning, spec)))
+
+
+def _placement(planning: Planning, pool: DesktopPool) -> Placement:
+    """A pool is packed only if all its groups say so."""
+    groups = (planning.spec.nodes.get(name) for name in pool.nodes)
+    choices = {group.hypervisor.placement for group in groups if group and group.hypervisor}
+    return Placement.PACK if choices == {Placement.PACK} else Placement.SPREAD
