@@ -1,6 +1,8 @@
 """Batches sent over real SSH to two execution nodes, which listen inside the lab."""
 
+import re
 import shlex
+import time
 
 import pytest
 
@@ -15,7 +17,10 @@ SHARED = ("PATH", "ANSIBLE_INVENTORY", "ANSIBLE_CONNECTION_PLUGINS", "ANSIBLE_SK
 
 
 def start_workers(lab, folder):
-    """Each notes the runs that it gets, and marks its processes so that all can be killed."""
+    """Each notes the runs that it gets, and marks its processes so that all can be killed.
+
+    Once the canary n1 is configured, the first worker does its share and then hangs unheard.
+    """
     for name in ("key", "host"):
         run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name)
     client = f"IdentityFile {folder}/key\nUserKnownHostsFile {folder}/known\nSendEnv LANG\n"
@@ -24,12 +29,17 @@ def start_workers(lab, folder):
     lab.on(None, "mount", "--bind", folder / "ssh_config", "/etc/ssh/ssh_config")
     values = lab.execute("printenv", *SHARED).stdout.split()
     environment = shlex.join(f"{name}={value}" for name, value in zip(SHARED, values, strict=True))
+    past_canary = "/run/lab/bin/on n1 test -e /etc/hetero-iac/steps.json"
     for port in PORTS:
+        worker = f"env WORKER={port} LC_ALL=C.UTF-8 {environment}"
+        hang = f"{worker} $SSH_ORIGINAL_COMMAND >/dev/null; touch {folder}/hung; "
+        hang += f"exec {worker} sleep 600"
+        first = f"if {past_canary}; then {hang}; fi; " if port == PORTS[0] else ""
         (folder / f"{port}.conf").write_text(
             f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nStrictModes no\nUsePAM yes\n"
             f"AuthorizedKeysFile {folder}/key.pub\nPidFile {folder}/{port}.pid\n"
-            f"ForceCommand echo >>{folder}/{port}.runs; "
-            f"exec env WORKER={port} LC_ALL=C.UTF-8 {environment} $SSH_ORIGINAL_COMMAND\n"
+            f"ForceCommand echo >>{folder}/{port}.runs; {first}"
+            f"exec {worker} $SSH_ORIGINAL_COMMAND\n"
         )
         lab.on(None, "sh", "-c", f"mkdir -p /run/sshd; /usr/sbin/sshd -f {folder}/{port}.conf")
 
@@ -40,12 +50,9 @@ def test_the_share_of_a_worker_that_dies_goes_to_the_other(tmp_path):
         start_workers(lab, tmp_path)
         lab.configure(workers=",".join(f"ssh://127.0.0.1:{port}" for port in PORTS))
 
-        def configured():
-            files = ("test", "-e", "/etc/hetero-iac/steps.json")
-            return sum(not lab.on(f"n{n}", *files, check=False).returncode for n in range(1, 6))
-
         with lab.start("pulumi", "up", "--yes", "--skip-preview", "--non-interactive") as update:
-            assert eventually(lambda: configured() > 3, 180)  # past the canary, both are at work
+            assert eventually((tmp_path / "hung").exists, 180)
+            time.sleep(6)  # progress is reported every five seconds
             victims = f"$(grep -lsa WORKER={PORTS[0]} /proc/[0-9]*/environ | cut -d/ -f3)"
             lab.on(
                 None,
@@ -57,6 +64,6 @@ def test_the_share_of_a_worker_that_dies_goes_to_the_other(tmp_path):
             output = update.communicate()[0]
         assert update.returncode == 0, output
         assert f"the worker ssh://127.0.0.1:{PORTS[0]} is lost" in output
-        assert "Deliver the" in output or "Apply the" in output or "Have the" in output  # progress
+        assert re.search(r"creating \(\d+s\) n\d: \w", output)  # progress
         assert all((tmp_path / f"{port}.runs").read_text().count("\n") > 1 for port in PORTS)
         assert lab.unreachable_pairs() == []
