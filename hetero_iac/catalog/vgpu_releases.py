@@ -19,7 +19,8 @@ class VgpuRelease(NamedTuple):
 
 
 def branch_of(driver: str) -> int:
-    return int(driver.partition(".")[0]) // _BRANCH_WIDTH * _BRANCH_WIDTH
+    branch = int(driver.partition(".")[0]) // _BRANCH_WIDTH * _BRANCH_WIDTH
+    return 470 if branch == 475 else branch  # R470's last Windows drivers are numbered 475
 
 
 def guest_releases(host_driver: str) -> list[VgpuRelease]:
@@ -34,6 +35,16 @@ def guest_releases(host_driver: str) -> list[VgpuRelease]:
     host, *earlier = releases
     long_term = [release for release in earlier if release.long_term and host.long_term]
     return list(dict.fromkeys([host, *earlier[:1], *long_term[:1]]))
+
+
+def branches_that_refuse(guest_driver: str) -> list[int]:
+    """The known branches of the vGPU Manager on which this guest driver does not load."""
+    guest = branch_of(guest_driver)
+    return [
+        host.branch
+        for host in _releases()
+        if all(release.branch != guest for release in guest_releases(str(host.branch)))
+    ]
 
 
 @cache

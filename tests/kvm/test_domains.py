@@ -67,3 +67,9 @@ def test_a_drained_host_keeps_its_kernel_settings(workspace):
     assert not [path for path in files if path.startswith("hosts/h1/") and path.endswith(".xml")]
     for path in ("default/grub.d/hetero-iac.cfg", "modprobe.d/hetero-iac.conf"):
         assert files[f"hosts/h1/etc/{path}"] == files[f"hosts/h2/etc/{path}"]
+
+
+def test_a_host_is_told_which_managers_refuse_its_guests(workspace):
+    spec = desktops(boards("A16"), p=(1, "A16-4Q", {"guest_driver": "538.33"}))
+    steps = workspace.build(spec)["hosts/h1/etc/hetero-iac/steps.json"]
+    assert '"refusing_branches":[450,460,470,510,525,570,595]' in steps

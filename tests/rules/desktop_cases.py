@@ -111,6 +111,7 @@ DESKTOP_CASES = [
             f"{P}.guest_driver",
         )
         for host, oldest, too_old in (
+            ("535.161.05", "475.14", "514.08"),
             ("550.54.10", "538.33", "525.60.13"),
             ("570.158.01", "553.24", "535.161.07"),  # a long-term guest, under a host that is not
             ("580.95.02", "535.161.07", "472.98"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hetero_iac.catalog.gpus import GpuModel, Mechanism, Mode, SriovDriver
+from hetero_iac.catalog.vgpu_releases import branch_of, branches_that_refuse
 from hetero_iac.device.desktops.description import Host, VgpuSettings
 from hetero_iac.device.desktops.drivers.kvm import system
 from hetero_iac.device.desktops.drivers.kvm.disks import clones_folder, disk_path
@@ -11,6 +12,7 @@ from hetero_iac.device.desktops.drivers.kvm.gpu_xml import planned_attachment
 from hetero_iac.device.sections import Section
 from hetero_iac.device.steps.desktops import DiskOwners, IommuKernel
 from hetero_iac.device.steps.system import Service
+from hetero_iac.device.steps.vgpu_manager import VgpuManagerTakesGuests
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.render.desktops import checks, description
@@ -39,6 +41,7 @@ def render(plan: Plan, node: Node, rendered: Rendered) -> None:
         # libvirt will not start a desktop whose throw-away overlay survived a power cut.
         "etc/tmpfiles.d/hetero-iac.conf": _lines([f'r! "{scratch}/*.TRANSIENT*"']),
     }
+    _add_manager_checks(plan, node, rendered)
     _add_kernel(rendered, shares.values() or _shares_in_reserve(plan, node))
     rendered.steps.add(
         Section.SERVICES,
@@ -99,6 +102,21 @@ def _interface(hypervisor: Hypervisor, model: GpuModel) -> VgpuInterface:
     kernel = tuple(map(int, re.findall(r"\d+", hypervisor.kernel or "")[:2]))
     old = kernel and kernel < _FIRST_VENDOR_VFIO_KERNEL
     return hypervisor.vgpu_interface or (VgpuInterface.MDEV if old else VgpuInterface.VFIO)
+
+
+def _add_manager_checks(plan: Plan, node: Node, rendered: Rendered) -> None:
+    guest_drivers = {
+        pool.spec.guest_driver
+        for pool in plan.pools.values()
+        if pool.spec.guest_driver
+        and any(share.mode is Mode.VGPU for share in pool.options.get(node.name, ()))
+    }
+    # A stated driver has passed the rules, or has a waiver.
+    stated = {branch_of(gpus.driver) for gpus in node.gpus if gpus.driver}
+    for guest in sorted(guest_drivers):
+        refusing = [branch for branch in branches_that_refuse(guest) if branch not in stated]
+        check = VgpuManagerTakesGuests(guest, refusing)
+        rendered.steps.add(Section.PRECONDITIONS, "Check the vGPU Manager's release", check)
 
 
 def _shares_in_reserve(plan: Plan, node: Node) -> list[Share]:
