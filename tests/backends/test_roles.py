@@ -145,7 +145,7 @@ def test_new_addresses_for_hosts_wait_for_their_approval(switch):
     )
     run = switch.apply(moved, approve=["interrupt:other"])
     assert (run.failed, switch.state["running"]) == (True, before)
-    assert "new addresses cut off the hosts of 2 ports" in run.output
+    assert re.search(r"new addresses cut off the hosts on \S+ and 1 more", run.output)
     succeeded(switch.apply(moved, approve=["interrupt:net"]))
     assert "198.20.0.0/31" in dump(switch.state["startup"])
 
