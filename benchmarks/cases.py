@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import estates
-from benchmarks.applying import applying_rows
 from benchmarks.measure import Command, Cost, best, run
 from benchmarks.rows import Row
 from tests.support import oversized
@@ -155,6 +154,9 @@ def refusals(bench: Bench) -> Iterator[Row]:
 
 
 def applying(bench: Bench) -> Iterator[Row]:
+    # Imported late, since a child's peak memory is never less than its parent's.
+    from benchmarks.applying import applying_rows
+
     return applying_rows(bench.folder, bench.runs)
 
 
