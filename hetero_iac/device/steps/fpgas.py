@@ -34,20 +34,25 @@ class _Cards:
         return [card for card in self._addresses(device) if not self._runs_shell(device, card)]
 
 
-_OTHERS = "the list of cards on another shell"
+_WRONG_SHELL = "the list of cards on another shell"
 
 
 @dataclass
-class FlashedShell(_Cards, Step):
-    """The cards' flash holds the shell. A card runs it only after a cold power cycle."""
+class _ShellStep(_Cards, Step):
+    """A way to bring the cards that run another shell to this one."""
 
     identity_fields = ("shell",)
 
     def read(self, device: Device) -> State:
-        return {_OTHERS: self._on_another_shell(device)}
+        return {_WRONG_SHELL: self._on_another_shell(device)}
 
     def wanted(self, device: Device) -> State:
-        return {_OTHERS: []}
+        return {_WRONG_SHELL: []}
+
+
+@dataclass
+class FlashedShell(_ShellStep):
+    """The cards' flash holds the shell. A card runs it only after a cold power cycle."""
 
     def apply(self, device: Device) -> None:
         for card in self._on_another_shell(device):
@@ -73,16 +78,8 @@ def flash_note(card: str) -> str:
 
 
 @dataclass
-class LoadedShell(_Cards, Step):
+class LoadedShell(_ShellStep):
     """The second stage of a two-stage shell is loaded, from the shell's package."""
-
-    identity_fields = ("shell",)
-
-    def read(self, device: Device) -> State:
-        return {_OTHERS: self._on_another_shell(device)}
-
-    def wanted(self, device: Device) -> State:
-        return {_OTHERS: []}
 
     def apply(self, device: Device) -> None:
         # The package of xilinx_u250_gen3x16_xdma_shell_4_1 is in u250/gen3x16/xdma-shell.
@@ -102,13 +99,13 @@ class RunningShell(_Cards, Check):
 
     def read(self, device: Device) -> State:
         count = len(self._addresses(device))
-        return {"the number of cards": count, _OTHERS: self._on_another_shell(device)}
+        return {"the number of cards": count, _WRONG_SHELL: self._on_another_shell(device)}
 
     def wanted(self, device: Device) -> State:
-        return {"the number of cards": self.count, _OTHERS: []}
+        return {"the number of cards": self.count, _WRONG_SHELL: []}
 
     def complaint(self, differences: str) -> str:
-        advice = ": flashing a card takes a cold power cycle" if _OTHERS in differences else ""
+        advice = ": flashing a card takes a cold power cycle" if _WRONG_SHELL in differences else ""
         return differences + advice
 
 
