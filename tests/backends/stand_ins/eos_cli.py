@@ -36,7 +36,7 @@ def run(state, root, *words):
             return json.dumps({"interfaces": dict(interfaces(running))})
         case ["configure", "session", name]:
             sessions[name] = copy.deepcopy(running)
-            # A breakout asks for a confirmation: see ansible-collections/arista.eos, issue 565.
+            # A breakout asks for a confirmation: reported at ansible-collections/arista.eos.
             taken = [line for line in lines[1:] if not (asks and line.startswith("speed "))]
             return "\n".join(configure(state, sessions[name], taken))
         case ["configure", "session", name, "commit", "timer", _]:
