@@ -1,8 +1,10 @@
 """The pipeline: load, plan, check; then lock, or render and write."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hetero_iac import rules
 from hetero_iac.diagnostics import Diagnostic, Severity, SpecError
@@ -16,8 +18,7 @@ from hetero_iac.plan.renames import renames_of
 from hetero_iac.spec.loader import load
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     diagnostics: list[Diagnostic]
     draft: Plan | None = None
     """The plan as far as planning got, even if the spec has errors."""

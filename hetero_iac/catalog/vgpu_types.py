@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from hetero_iac.catalog.data_files import built_in
 from hetero_iac.catalog.gpus import Displays, Edition, GpuModel, MigProfile, Vgpu
@@ -14,8 +15,7 @@ _EDITIONS = {"Q": Edition.VWS, "B": Edition.VPC, "A": Edition.VAPPS, "C": Editio
 _MIG_SUFFIX = re.compile(r"\d+-(\d+)([QBAC])(ME)?")
 
 
-@dataclass(frozen=True)
-class VgpuType:
+class VgpuType(Struct, frozen=True):
     full_name: str
     """The type's name as the host's driver has it."""
     memory: int

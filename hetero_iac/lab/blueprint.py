@@ -1,9 +1,9 @@
 """What the lab is to hold, derived from a plan."""
 
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import replace
 from typing import Literal
 
+from msgspec.structs import replace
 from pydantic import BaseModel
 
 from hetero_iac.catalog.platform_names import Os
@@ -98,13 +98,13 @@ def with_stand_ins(plan: Plan, *, machines: bool = False) -> Plan:
     def renamed(end: End) -> End:
         switch = stand_ins.get(end.device)
         return (
-            end._replace(port=switch.panel.name(end.position)) if switch and end.position else end
+            replace(end, port=switch.panel.name(end.position)) if switch and end.position else end
         )
 
     return replace(
         plan,
         switches={**plan.switches, **stand_ins},
-        links=tuple(link._replace(a=renamed(link.a), b=renamed(link.b)) for link in plan.links),
+        links=tuple(replace(link, a=renamed(link.a), b=renamed(link.b)) for link in plan.links),
         fabrics={
             name: replace(fabric, peers=tuple(p._replace(end=renamed(p.end)) for p in fabric.peers))
             for name, fabric in plan.fabrics.items()
@@ -190,7 +190,7 @@ def blueprint_of(real: Plan, *, machines: bool = False) -> Blueprint:
                 blueprint.cables.append((dpu.name, arm.own, dpu.name, arm.own_representor))
     for network in plan.fabrics.values():
         for peer in network.peers:
-            switch, port = peer.end[:2]
+            switch, port = peer.end.device_and_port
             blueprint.cables.append((switch, port, switch, f"to-{port}"))
     blueprint.cables += management_cables(plan, set(blueprint.devices))
     blueprint.fixtures += management_fixtures(plan)

@@ -1,6 +1,6 @@
 """KVM, in place of every other hypervisor."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hetero_iac.catalog.platform_names import HypervisorKind
 from hetero_iac.plan.model import Node, Plan

@@ -1,7 +1,8 @@
 """The out-of-band network in the lab. Its devices are reached without it, and are never new."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hetero_iac.catalog.platform_names import Os
 from hetero_iac.plan.front_panel import Panel
@@ -29,13 +30,13 @@ def with_management_stand_ins(plan: Plan) -> Plan:
     def renamed(end: End) -> End:
         if not end.position:
             return end
-        return end._replace(port=switches[end.device].panel.name(end.position))
+        return replace(end, port=switches[end.device].panel.name(end.position))
 
     network = replace(
         network,
         spec=network.spec.model_copy(update={"switches": _without_image(network.spec.switches)}),
         switches=switches,
-        links=tuple(link._replace(a=renamed(link.a), b=renamed(link.b)) for link in network.links),
+        links=tuple(replace(link, a=renamed(link.a), b=renamed(link.b)) for link in network.links),
         reservations={
             name: reservation._replace(port=reservation.port and renamed(reservation.port))
             for name, reservation in network.reservations.items()

@@ -66,7 +66,7 @@ class Estate:
             link
             for link in plan.links
             if link.a.device not in dead and link.b.device not in dead and not plan.has_failed(link)
-            if link.b[:2] not in shut
+            if link.b.device_and_port not in shut
         ]
 
     @cached_property

@@ -1,6 +1,6 @@
 """The steps of planning, in order."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics.progress import stage
 from hetero_iac.plan.context import Planning

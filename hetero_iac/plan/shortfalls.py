@@ -1,11 +1,9 @@
-"""What planning could not do, in numbers. Rules put it into words.
-
-None is changed, compared or printed, and each method that a dataclass generates slows every start.
-"""
+"""What planning could not do, in numbers. Rules put it into words."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.catalog.gpus import GpuModel, Mode
 from hetero_iac.catalog.models import SwitchModel
@@ -15,45 +13,38 @@ if TYPE_CHECKING:  # the plan's model imports this module
     from hetero_iac.plan.model.gpu_shares import Share
 
 
-@dataclass(eq=False, repr=False)
-class Shortfall:
+class Shortfall(Struct, eq=False):
     origin: Origin
 
 
-@dataclass(eq=False, repr=False)
 class UnknownName(Shortfall):
     kind: str
     name: str
     known: Collection[str]
 
 
-@dataclass(eq=False, repr=False)
 class UnknownModel(UnknownName):
     pass
 
 
-@dataclass(eq=False, repr=False)
 class NameTaken(Shortfall):
     kind: str
     name: str
     first: Origin
 
 
-@dataclass(eq=False, repr=False)
 class TooFewNics(Shortfall):
     model: str | None
     wanted: int
     left: int
 
 
-@dataclass(eq=False, repr=False)
 class NicCannotSplit(Shortfall):
     model: str
     ports: int
     planes: int
 
 
-@dataclass(eq=False, repr=False)
 class PortsMiscounted(Shortfall):
     """A `nics` entry lists names that are not one for each plane of each NIC."""
 
@@ -62,14 +53,12 @@ class PortsMiscounted(Shortfall):
     planes: int
 
 
-@dataclass(eq=False, repr=False)
 class DpuNameClash(Shortfall):
     name: str
     cards: int
     """One profile has this many cards with the name. If 1, two profiles clash."""
 
 
-@dataclass(eq=False, repr=False)
 class NoAddressLeft(Shortfall):
     """A pool or a subnet has no address for some of the hosts that have `redundancy`."""
 
@@ -77,7 +66,6 @@ class NoAddressLeft(Shortfall):
     unserved: int
 
 
-@dataclass(eq=False, repr=False)
 class SubnetFull(Shortfall):
     """A network has fewer free addresses than desktops."""
 
@@ -85,7 +73,6 @@ class SubnetFull(Shortfall):
     room: int
 
 
-@dataclass(eq=False, repr=False)
 class RacksFull(Shortfall):
     group: str
     hosts: int
@@ -93,14 +80,12 @@ class RacksFull(Shortfall):
     per_rack: int
 
 
-@dataclass(eq=False, repr=False)
 class SpeedNotCarried(Shortfall):
     model: SwitchModel
     speed: int
     port: str | None = None
 
 
-@dataclass(eq=False, repr=False)
 class LeafTooSmall(Shortfall):
     model: str
     nodes: int
@@ -109,14 +94,12 @@ class LeafTooSmall(Shortfall):
     nodes_that_fit: int
 
 
-@dataclass(eq=False, repr=False)
 class PairTooSmall(Shortfall):
     model: str
     nodes: int
     nodes_that_fit: int
 
 
-@dataclass(eq=False, repr=False)
 class TooManyPaths(Shortfall):
     """The spec forces more uplinks on a switch than its OS puts into one ECMP group."""
 
@@ -126,7 +109,6 @@ class TooManyPaths(Shortfall):
     max_paths: int
 
 
-@dataclass(eq=False, repr=False)
 class PodTooLarge(Shortfall):
     model: str
     groups: int
@@ -135,7 +117,6 @@ class PodTooLarge(Shortfall):
     groups_that_fit: int
 
 
-@dataclass(eq=False, repr=False)
 class TopTierTooSmall(Shortfall):
     role: str
     model: str
@@ -147,7 +128,6 @@ class TopTierTooSmall(Shortfall):
     nodes_on_three_tiers: int | None
 
 
-@dataclass(eq=False, repr=False)
 class WrongSwitchCount(Shortfall):
     role: str
     given: int
@@ -156,14 +136,12 @@ class WrongSwitchCount(Shortfall):
     reason: str
 
 
-@dataclass(eq=False, repr=False)
 class OutOfPorts(Shortfall):
     switch: str
     model: str
     links: int
 
 
-@dataclass(eq=False, repr=False)
 class NoSuchPort(Shortfall):
     device: str
     model: str | None
@@ -171,7 +149,6 @@ class NoSuchPort(Shortfall):
     known: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class CageConflict(Shortfall):
     """No one way to split a cage gives all of these ports."""
 
@@ -180,18 +157,15 @@ class CageConflict(Shortfall):
     other: Origin
 
 
-@dataclass(eq=False, repr=False)
 class StrayCable(Shortfall):
     ends: tuple[str, str]
     roles: tuple[str, str]
 
 
-@dataclass(eq=False, repr=False)
 class SplitLinkAddresses(Shortfall):
     addresses: tuple[int, int]
 
 
-@dataclass(eq=False, repr=False)
 class PoolTooSmall(Shortfall):
     fabric: str
     pool: str
@@ -214,7 +188,6 @@ class Rename(NamedTuple):
     new: str | None
 
 
-@dataclass(eq=False, repr=False)
 class MustMove(Shortfall):
     """The plan does not keep these locked allocations. Only the lock's guard records one."""
 
@@ -226,7 +199,6 @@ class MustMove(Shortfall):
     """The names that `lock --reallocate` was given, which were not enough."""
 
 
-@dataclass(eq=False, repr=False)
 class PossibleRename(Shortfall):
     """Hosts leave the lock, and others like them come, with nothing to say that they are one."""
 
@@ -234,7 +206,6 @@ class PossibleRename(Shortfall):
     new: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class OldNameInUse(Shortfall):
     kind: str
     name: str
@@ -242,7 +213,6 @@ class OldNameInUse(Shortfall):
     """Whatever else is renamed from the same name. If None, something still has the name."""
 
 
-@dataclass(eq=False, repr=False)
 class OldNameNotLocked(Shortfall):
     kind: str
     name: str
@@ -250,13 +220,11 @@ class OldNameNotLocked(Shortfall):
     """The lock has these names, and the spec no longer does."""
 
 
-@dataclass(eq=False, repr=False)
 class OldNamesMiscounted(Shortfall):
     devices: int
     old_names: int
 
 
-@dataclass(eq=False, repr=False)
 class NoSeatInService(Shortfall):
     """Desktops that take turns need a host, and all of their pool's seats are on closed ones."""
 
@@ -265,13 +233,11 @@ class NoSeatInService(Shortfall):
     hosts: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class DiskStaysBehind(Shortfall):
     desktop: str
     host: str
 
 
-@dataclass(eq=False, repr=False)
 class NoGpuServes(Shortfall):
     pool: str
     mode: Mode | None
@@ -281,7 +247,6 @@ class NoGpuServes(Shortfall):
     """The pool's hosts have these boards."""
 
 
-@dataclass(eq=False, repr=False)
 class DesktopsDoNotFit(Shortfall):
     pool: str
     wanted: int
@@ -301,28 +266,24 @@ class DesktopsDoNotFit(Shortfall):
     """The pools do not fit in this window. It is empty if none of them has windows."""
 
 
-@dataclass(eq=False, repr=False)
 class WindowsDisagree(Shortfall):
     """Each window fits, but not with the same seats for these pools, which have no windows."""
 
     pools: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class SparesUnproven(Shortfall):
     """No loss of spare hosts was found that the pools do not survive, but not all were tried."""
 
     pools: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class HeldInPlace(Shortfall):
     """The pools would fit, but for the desktops that pins and disks tie to their hosts."""
 
     desktops: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class PinDoesNotFit(Shortfall):
     desktop: str
     host: str
@@ -330,7 +291,6 @@ class PinDoesNotFit(Shortfall):
     in_service: bool = True
 
 
-@dataclass(eq=False, repr=False)
 class ResourceNotAdvertised(Shortfall):
     key: str
     real_names: Sequence[str]
@@ -338,11 +298,9 @@ class ResourceNotAdvertised(Shortfall):
     known: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class QueueCycle(Shortfall):
     queues: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
 class AccountCycle(Shortfall):
     accounts: Sequence[str]

@@ -1,7 +1,8 @@
 """What a back end gives for one device: its files and steps, or a refusal."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from hetero_iac.device.step_list import StepList
 from hetero_iac.diagnostics import Origin
@@ -18,8 +19,7 @@ class Refusal(NamedTuple):
     hint: str | None = None
 
 
-@dataclass
-class Rendered:
+class Rendered(Struct):
     own: Files = field(default_factory=dict)
     """The device's files by their path on it, without the leading slash."""
     steps: StepList = field(default_factory=StepList)

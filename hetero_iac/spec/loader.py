@@ -1,10 +1,11 @@
 """A root file to a Spec, or to the reasons why it is none."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_origin
 
+from msgspec import Struct
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -33,8 +34,7 @@ _EXPECTED = {
 }
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     spec: Spec | None
     tree: Tree
     diagnostics: Sequence[Diagnostic]

@@ -1,14 +1,14 @@
 """A document whose every value knows where it was typed."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from hetero_iac.diagnostics import Location, Origin
 from hetero_iac.values.base import fold
 
 
-@dataclass(slots=True)
-class Tree:
+class Tree(Struct):
     """A scalar's source text, a null, a list or a mapping."""
 
     value: "str | list[Tree] | dict[str, Tree] | None"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
+from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
@@ -53,8 +53,7 @@ class Model(BaseModel):
         return {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
 
 
-@dataclass(frozen=True, eq=False)
-class Parsed:
+class Parsed(Struct, frozen=True, eq=False):
     """Annotates a type as read by `parse`, and described to editors by `schema`."""
 
     parse: Callable[[Any], Any]
@@ -161,8 +160,7 @@ def choice_schema(choices: Collection[str]) -> dict[str, Any]:
     return {"anyOf": [{"enum": list(choices)}, others]}
 
 
-@dataclass(frozen=True, eq=False)
-class Shorthand:
+class Shorthand(Struct, frozen=True, eq=False):
     """Annotates a type that has a shorter spelling too, which `expand` turns into the full one."""
 
     expand: Callable[[Any], Any]
@@ -197,8 +195,7 @@ Text = Annotated[str, scalar(str, numeric=True)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(Struct, frozen=True):
     """The features that a platform must declare before a spec may use a key.
 
     A mapping gives them by the key's value, which is then asked for even if it is the default.
@@ -207,8 +204,7 @@ class Needs:
     features: tuple[Choice, ...] | Mapping[Any, tuple[Choice, ...]]
 
 
-@dataclass(frozen=True)
-class RefersTo:
+class RefersTo(Struct, frozen=True):
     """The section of the spec whose entries a key names: in its value, or as its mapping's keys."""
 
     section: str

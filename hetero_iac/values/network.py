@@ -6,6 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, ip_address, summarize_address_ra
 from socket import AF_INET, inet_ntoa, inet_pton
 from typing import Annotated, NamedTuple
 
+from msgspec import Struct
 from pydantic import Field
 
 from hetero_iac.diagnostics import quoted
@@ -47,7 +48,7 @@ def link_span(address: int) -> range:
     return range(address & ~1, (address | 1) + 1)
 
 
-class LinkAddresses(NamedTuple):
+class LinkAddresses(Struct, frozen=True, order=True):
     """The two addresses of a point-to-point link, a /31, as one of its ends sees them."""
 
     local: int

@@ -1,7 +1,9 @@
 """Which hosts need a kernel of their own, and which `hardware` steps can run on one."""
 
+import dataclasses
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hetero_iac.catalog.platform_names import NicModel
 from hetero_iac.device.sections import NEED_HARDWARE
@@ -70,12 +72,12 @@ def with_soft_roce(plan: Plan) -> Plan:
 
     def stand_in(nic: Nic) -> Nic:
         on_roce = nic.host in hosts and plan.fabrics[nic.fabric].spec.transport is Transport.ROCE
-        return nic._replace(model=_SOFT_ROCE) if on_roce else nic
+        return replace(nic, model=_SOFT_ROCE) if on_roce else nic
 
     nodes = {
         n: replace(node, nics=tuple(map(stand_in, node.nics))) for n, node in plan.nodes.items()
     }
-    links = (link._replace(nic=stand_in(link.nic)) if link.nic else link for link in plan.links)
+    links = (replace(link, nic=stand_in(link.nic)) if link.nic else link for link in plan.links)
     return replace(plan, nodes=nodes, links=tuple(links))
 
 
@@ -95,7 +97,8 @@ def without_hardware(
             if len(kept) < len(steps):
                 skipped.append(f"what needs a card in {heading}" if kept else heading)
     files = {path: _IPSEC_OFFLOAD.sub("", text) for path, text in rendered.own.items()}
-    return replace(rendered, own=files, steps=replace(rendered.steps, sections=sections)), skipped
+    kept_steps = dataclasses.replace(rendered.steps, sections=sections)
+    return replace(rendered, own=files, steps=kept_steps), skipped
 
 
 def _runs_in_a_guest(step: Step, plan: Plan, node: Node) -> bool:

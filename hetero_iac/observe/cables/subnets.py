@@ -34,11 +34,11 @@ class Subnets:
         self.speeds: dict[Place, int] = {}
         """The Mb/s of each switch port that has a link."""
         for link in links:
-            self._planned |= {link.a[:2]: link.b, link.b[:2]: link.a}
+            self._planned |= {link.a.device_and_port: link.b, link.b.device_and_port: link.a}
             self._ends[link.a.device].append(link.a)
             self._ends[link.b.device].append(link.b)
             if link.nic and (found := estate.rdma_device(link.nic)) and "guid" in found[1]:
-                self._adapters[found[1]["guid"]] = link.a[:2]
+                self._adapters[found[1]["guid"]] = link.a.device_and_port
                 state = PortState.NO_LINK if found[1].get("state") == "down" else PortState.UP
                 view = self.views.setdefault(link.a.device, View(system=link.a.device))
                 view.ports[link.a.port] = OwnPort(state=state, id=link.a.port)

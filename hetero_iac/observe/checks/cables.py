@@ -34,7 +34,11 @@ def rightly_cabled(estate: Estate, cabling: list[Result]) -> list[Link]:
     wrong = {(result.device, result.port) for result in cabling if result.status is Status.FAIL}
     if not wrong:
         return estate.links
-    return [link for link in estate.links if wrong.isdisjoint((link.a[:2], link.b[:2]))]
+    return [
+        link
+        for link in estate.links
+        if wrong.isdisjoint((link.a.device_and_port, link.b.device_and_port))
+    ]
 
 
 def _infiniband(estate: Estate, links: list[Link]) -> Iterator[Result]:
@@ -44,7 +48,8 @@ def _infiniband(estate: Estate, links: list[Link]) -> Iterator[Result]:
     for link in estate.links:
         if estate.plan.fabrics[link.fabric].routed:
             continue
-        for name, port, *_ in (link.b,) if link.nic else (link.a, link.b):
+        for end in (link.b,) if link.nic else (link.a, link.b):
+            name, port = end.device_and_port
             if not (megabits := subnets.speeds.get((name, port))):
                 yield SPEED.unknown(name, "not all of its links were discovered")
             elif megabits == link.speed * 1000:
@@ -75,7 +80,7 @@ class _Ethernet:
         if not self._doubtful and not any(view.neighbours for view in views.values()):
             return
         survey = Survey(estate.plan, views, self._doubtful)
-        links = {link.a[:2]: link for link in self._doubtful}
+        links = {link.a.device_and_port: link for link in self._doubtful}
         faults = []
         for fault in check_cables(survey).faults:
             link = links[fault.planned[0].a[:2]] if fault.kind is Kind.UNSEEN else None
@@ -135,9 +140,10 @@ class _Ethernet:
             macs = (self._estate.port_at(near) or {}).get("next_hop_macs", ())
             owners = [owner for mac in macs if (owner := self._port_by_mac.get(mac))]
             is_known |= bool(owners)
-            if owners and far[:2] not in owners:
+            if owners and far.device_and_port not in owners:
                 expected, actual = (
-                    f"{near.port} leads to {device} {port}" for device, port in (far[:2], owners[0])
+                    f"{near.port} leads to {device} {port}"
+                    for device, port in (far.device_and_port, owners[0])
                 )
                 hint = f"connect {near.device} {near.port} to {far.device} {far.port}"
                 results.append(
@@ -155,14 +161,16 @@ class _Ethernet:
                 ends.append((End(link.nic.host, link.nic.interface), link.a))
             for speaker, end in ends:
                 if mac := (estate.port_at(speaker) or {}).get("mac"):
-                    owners[mac].add(end[:2])
+                    owners[mac].add(end.device_and_port)
         return {mac: ends.pop() for mac, ends in owners.items() if len(ends) == 1}
 
 
 def _worded(estate: Estate, survey: Survey, faults: list[Fault]) -> Iterator[Result]:
     """A result for each end of each fault, but for the cables that the spec has given up."""
     plan = estate.plan
-    given_up = {link.a[:2] for link in set(plan.links) - set(estate.links)} if faults else ()
+    given_up = (
+        {link.a.device_and_port for link in set(plan.links) - set(estate.links)} if faults else ()
+    )
     unseen: dict[tuple[str, str], list[str]] = defaultdict(list)
     for fault in faults:
         is_absent = fault.kind in (Kind.MISSING, Kind.UNSEEN)

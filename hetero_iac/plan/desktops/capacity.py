@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.desktops.bounds import first_that, largest_that_fits

@@ -5,7 +5,8 @@ where the advised size does not fit.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.host_capacity import Options

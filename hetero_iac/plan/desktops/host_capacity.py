@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hetero_iac.plan.model import Node, PoolPlan, Seat
 from hetero_iac.plan.model.gpu_shares import Load, Share, free_starts
@@ -18,8 +20,7 @@ Like pools have the very same mapping, so that work on it is done once for all o
 """
 
 
-@dataclass(frozen=True, eq=False)
-class Demand:
+class Demand(Struct, frozen=True, eq=False):
     """A number of identical desktops that need seats."""
 
     pool: str
@@ -70,8 +71,7 @@ def demand_of(pool: PoolPlan) -> Demand:
     return Demand(pool.name, pool.running, pool.spec.memory, pool.spec.vcpus, pool.options)
 
 
-@dataclass(slots=True)
-class HostCapacity:
+class HostCapacity(Struct):
     name: str
     memory: int
     vcpus: int

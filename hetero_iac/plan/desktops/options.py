@@ -1,8 +1,9 @@
 """Finds the GPU shares that can serve a pool's profile or workload on each host."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.features import HypervisorFeature

@@ -3,8 +3,9 @@
 import heapq
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.context import Planning
 from hetero_iac.plan.desktops.capacity import Capacity

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin
@@ -18,8 +20,7 @@ from hetero_iac.spec.desktops import DesktopPool
 from hetero_iac.spec.hypervisors import Placement
 
 
-@dataclass
-class Pool:
+class Pool(Struct):
     name: str
     spec: DesktopPool
     desktops: list[str]

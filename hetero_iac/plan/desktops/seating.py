@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.desktops.bounds import may_fit
 from hetero_iac.plan.desktops.host_capacity import (

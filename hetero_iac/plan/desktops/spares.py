@@ -7,10 +7,12 @@ hosts that have the least of everything settles many ways at once.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hetero_iac.plan.desktops.bounds import may_fit
 from hetero_iac.plan.desktops.host_capacity import (
@@ -33,16 +35,14 @@ class Verdict(NamedTuple):
     is_certain: bool = True
 
 
-@dataclass(frozen=True)
-class _Doubt:
+class _Doubt(Struct, frozen=True):
     """One group has yet to lose `count` of these hosts, which are listed largest first."""
 
     hosts: tuple[HostCapacity, ...]
     count: int
 
 
-@dataclass(frozen=True)
-class _Losses:
+class _Losses(Struct, frozen=True):
     """All the ways to lose the `lost` hosts, and those that each doubt leaves open."""
 
     lost: frozenset[str] = frozenset()

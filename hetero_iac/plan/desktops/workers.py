@@ -1,7 +1,8 @@
 """The VMs of a pool that `joins` a scheduler, as the nodes that the scheduler sees."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.plan.context import Planning

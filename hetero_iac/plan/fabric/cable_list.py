@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics import Origin, quoted
 from hetero_iac.plan.disjoint_sets import DisjointSets
@@ -30,8 +32,7 @@ _MAX_GUESSES = 64  # matching names is slow
 _ANY_LANES = frozenset(LANE_COUNTS)
 
 
-@dataclass(slots=True)
-class _Plug:
+class _Plug(Struct):
     """One end of a row. On a switch, `readings` narrows down to the port that its name means."""
 
     device: str
@@ -54,8 +55,7 @@ class _Plug:
         )
 
 
-@dataclass(slots=True)
-class _Row:
+class _Row(Struct):
     lower: _Plug
     upper: _Plug
     speed: int
@@ -274,7 +274,7 @@ def _end(plug: _Plug, row: _Row) -> End:
         lanes = plug.nic.lanes if plug.nic and row.speed == plug.nic.speed else None
         end = End(plug.device, plug.port, None, lanes)
     if row.cable.lanes and row.cable.lanes in (end.lanes or _ANY_LANES):
-        return end._replace(lanes=frozenset({row.cable.lanes}))
+        return replace(end, lanes=frozenset({row.cable.lanes}))
     return end
 
 

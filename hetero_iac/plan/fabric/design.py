@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from hetero_iac.catalog import platform
 from hetero_iac.catalog.models import SwitchModel
@@ -47,8 +48,7 @@ class Level(NamedTuple):
         return (*self.origin, "names" if self.spec.names else "count")
 
 
-@dataclass
-class Design:
+class Design(Struct, dict=True):
     planning: Planning
     name: str
     spec: Fabric
@@ -174,8 +174,7 @@ class Headroom(NamedTuple):
     nics: int = 0
 
 
-@dataclass
-class Wired:
+class Wired(Struct):
     """A fabric with its cables, but with only those addresses and AS numbers that are pinned."""
 
     design: Design

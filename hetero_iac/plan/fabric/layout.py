@@ -1,8 +1,9 @@
 """Which switch stands in each place of each plane."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.fabric.design import Design
 from hetero_iac.plan.fabric.sizing import Shape

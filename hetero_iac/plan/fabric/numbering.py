@@ -1,10 +1,11 @@
 """Addresses and AS numbers: pinned ones stand, locked ones stay, the rest come from the pools."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Network
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.context import Planning
@@ -24,7 +25,7 @@ from hetero_iac.spec.nodes import Redundancy
 from hetero_iac.values.network import POD_SUBNET_SIZE, LinkAddresses, PodSubnet, span_of, summarize
 
 
-class _Holder(NamedTuple):
+class _Holder(Struct, frozen=True):
     key: Hashable
     pinned: int | None
     locked: int | None
@@ -33,8 +34,7 @@ class _Holder(NamedTuple):
     plane: int = 0
 
 
-@dataclass
-class _Demand:
+class _Demand(Struct):
     """One pool of one fabric, and who draws on it."""
 
     fabric: Wired
@@ -250,9 +250,9 @@ def _apply(demand: _Demand) -> None:
     switches, links = demand.fabric.switches, demand.fabric.links
     for key, value in demand.values.items():
         if isinstance(key, int) and demand.pool == "pods":
-            links[key] = links[key]._replace(pods=PodSubnet(value - value % POD_SUBNET_SIZE))
+            links[key] = replace(links[key], pods=PodSubnet(value - value % POD_SUBNET_SIZE))
         elif isinstance(key, int):
-            links[key] = links[key].numbered(LinkAddresses(value))
+            links[key] = replace(links[key], addresses=LinkAddresses(value))
         elif key not in switches:  # a host that speaks BGP
             demand.fabric.design.planning.allocated.asns[str(key)] = value
         elif demand.pool == "asns":

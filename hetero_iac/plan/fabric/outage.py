@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache, cached_property
 from itertools import combinations
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hetero_iac.catalog import platform
 from hetero_iac.catalog.features import SwitchFeature

@@ -1,8 +1,9 @@
 """Which of its tier's `racks` each switch stands in."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from math import ceil
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.fabric.design import Level, Wired
 from hetero_iac.values.names import expand_names

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.plan.fabric.design import Design, Headroom, Wired
 from hetero_iac.plan.fabric.groups import (
@@ -29,8 +30,7 @@ _LOCK_WORDS = {size: size.replace("_", "-") for size in Shape._fields} | {
 }
 
 
-@dataclass(slots=True)
-class _Cable:
+class _Cable(Struct):
     """A cable from a NIC or a lower switch. Its ports are the locked ones until it is wired."""
 
     nic: Nic | None

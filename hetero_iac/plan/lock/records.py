@@ -1,8 +1,9 @@
 """Every allocation, as data. `kinds` says how each table is written and read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from hetero_iac.plan.front_panel import Port
 
@@ -10,14 +11,14 @@ Place = tuple[int, int]
 """A leaf's group and rail, a spine's pod and core group, or a core's core group and rank."""
 
 
-class LockedSwitch(NamedTuple):
+class LockedSwitch(Struct, frozen=True):
     fabric: str
     role: str
     place: Place
     plane: int = 0
 
 
-class LockedNic(NamedTuple):
+class LockedNic(Struct, frozen=True):
     fabric: str
     position: int
     leaf: str
@@ -26,7 +27,7 @@ class LockedNic(NamedTuple):
     """The host's end of the link has this address."""
 
 
-class LockedLink(NamedTuple):
+class LockedLink(Struct, frozen=True):
     upper: str
     port: Port
     address: int | None
@@ -46,8 +47,7 @@ def token(name: str) -> str:
     return name.replace(" ", "_")
 
 
-@dataclass(kw_only=True)
-class Lock:
+class Lock(Struct, kw_only=True):
     estate: dict[str, str | None] = field(default_factory=dict)
     """The one entry, if any, is the estate's name and, after a rename, its original name."""
     fabrics: dict[str, str] = field(default_factory=dict)
@@ -92,8 +92,7 @@ class Lock:
     """Each key is "asn" or "address", and the highest value that one pool has handed out."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Renames:
+class Renames(Struct, frozen=True, kw_only=True):
     """Each mapping leads from an old name to the new one."""
 
     estate: Mapping[str, str] = field(default_factory=dict)

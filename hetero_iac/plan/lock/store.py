@@ -1,7 +1,8 @@
 """The lock on disk, beside its root file."""
 
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics import (
     Diagnostic,

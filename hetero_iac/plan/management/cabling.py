@@ -5,8 +5,9 @@ moves no cable. Each keeps a 1G port free for the management port of each switch
 """
 
 from collections import deque
-from dataclasses import dataclass, field
 from math import ceil
+
+from msgspec import Struct, field
 
 from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.plan.context import Planning
@@ -28,8 +29,7 @@ Socket = tuple[str, int]
 """A switch and one of its cages."""
 
 
-@dataclass
-class Cabling:
+class Cabling(Struct):
     switches: dict[str, ManagementSwitch] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     sockets: dict[str, End] = field(default_factory=dict)

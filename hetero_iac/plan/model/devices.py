@@ -1,9 +1,10 @@
 """Switches, nodes and DPUs, as planned."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.catalog import hypervisor_platform
 from hetero_iac.catalog.compute import FpgaModel, FpgaRuntime, opae_resource
@@ -21,8 +22,7 @@ from hetero_iac.spec.snippets import Snippet
 from hetero_iac.values.quantities import PcieLink
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Device:
+class Device(Struct, frozen=True, kw_only=True):
     name: str
     role: Role
     origin: Origin
@@ -54,7 +54,7 @@ class Extra(NamedTuple):
     origin: Origin
 
 
-class End(NamedTuple):
+class End(Struct, frozen=True):
     device: str
     port: str
     position: Port | None = None
@@ -62,9 +62,12 @@ class End(NamedTuple):
     lanes: frozenset[int] | None = None
     """The lane counts at which this end can run the link's speed, if they are known."""
 
+    @property
+    def device_and_port(self) -> tuple[str, str]:
+        return self.device, self.port
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Switch(Device):
+
+class Switch(Device, frozen=True, kw_only=True):
     fabric: str
     panel: Panel
     version: str | None
@@ -107,7 +110,7 @@ class Switch(Device):
         return End(self.name, self.panel.name(port), port, lanes)
 
 
-class Nic(NamedTuple):
+class Nic(Struct, frozen=True):
     """A host's interface on a fabric. With planes, it is one port of a NIC."""
 
     host: str
@@ -185,8 +188,7 @@ class FpgaCards(NamedTuple):
         return f"amd.com/{self.shell}-0"  # a shell and a timestamp, which is now 0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Node(Device):
+class Node(Device, frozen=True, kw_only=True):
     group: str
     model: ServerModel | None
     cores: int | None
@@ -237,8 +239,7 @@ class Node(Device):
         return not self.hypervisor or hypervisor_platform(self.hypervisor.kind).runs_linux
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Dpu(Device):
+class Dpu(Device, frozen=True, kw_only=True):
     host: str
     profile: str
     model: DpuModel

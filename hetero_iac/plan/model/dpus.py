@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from ipaddress import IPv4Network
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.catalog.models import DpuModel
 from hetero_iac.diagnostics import Origin
@@ -45,8 +46,7 @@ class Portal(NamedTuple):
     origin: Origin
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Struct, frozen=True, eq=False):
     """A DPU profile. It is compared by identity, so back ends can cache what its hosts share."""
 
     name: str

@@ -1,10 +1,11 @@
 """Links, peers and traffic classes, as planned."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cache
 from ipaddress import IPv4Network
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.plan.model.devices import End, Nic
@@ -16,7 +17,7 @@ from hetero_iac.spec.traffic_classes import Ecn
 from hetero_iac.values.network import LinkAddresses, PodSubnet, span_of
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True):
     """One logical link. `a` is the end nearer the hosts."""
 
     fabric: str
@@ -32,10 +33,6 @@ class Link(NamedTuple):
     """The pods' subnet, which the leaf's port also has under `rdma: sriov`."""
     addresses: LinkAddresses | None = None
     """The local address is `a`'s. An unnumbered link has none."""
-
-    def numbered(self, addresses: LinkAddresses) -> "Link":
-        """The link with these addresses, as from `_replace` but at a third of its cost."""
-        return Link._make((*self[:-1], addresses))
 
     @property
     def a_address(self) -> int | None:
@@ -99,8 +96,7 @@ class TrafficClass(NamedTuple):
     origin: Origin
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class PlannedFabric:
+class PlannedFabric(Struct, frozen=True, kw_only=True, eq=False):
     """A fabric as planned. Compared by identity, so that back ends can remember its settings."""
 
     name: str

@@ -1,8 +1,9 @@
 """The ways in which a desktop can have a part of a GPU, and which of them fit one GPU together."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+
+from msgspec import Struct
 
 from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import VgpuType
@@ -11,8 +12,7 @@ from hetero_iac.plan.lock.records import token
 MAX_TIME_SLICED = 32
 
 
-@dataclass(frozen=True, eq=False)
-class Share:
+class Share(Struct, frozen=True, eq=False, dict=True):
     """One desktop's part of a GPU. There is one object for each kind, compared by identity."""
 
     mode: Mode

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.catalog.models import SwitchModel
 from hetero_iac.catalog.platform_names import Os
@@ -19,8 +20,7 @@ def bmc_name(device: str) -> str:
     return f"{device}-bmc"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ManagementSwitch(Device):
+class ManagementSwitch(Device, frozen=True, kw_only=True):
     """An out-of-band switch. It only bridges, so it has no AS number or loopback."""
 
     fabric: ClassVar[str] = MANAGEMENT
@@ -59,8 +59,7 @@ class Reservation(NamedTuple):
     """Nothing else is cabled to this port of a management switch."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ManagementNetwork:
+class ManagementNetwork(Struct, frozen=True, kw_only=True, dict=True):
     spec: Management
     switches: Mapping[str, ManagementSwitch]
     """Each switch comes after the one that it hangs from."""

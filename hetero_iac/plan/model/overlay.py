@@ -1,9 +1,10 @@
 """Tenants, networks, and the hosts that keep one address over several links, as planned."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hetero_iac.diagnostics import Origin
 from hetero_iac.spec.networks import NamedNetwork
@@ -83,8 +84,7 @@ class RedundantHost(NamedTuple):
         return f"02:48:{self.address.to_bytes(4).hex(':')}"
 
 
-@dataclass(frozen=True, eq=False)
-class Overlay:
+class Overlay(Struct, frozen=True, eq=False, dict=True):
     tenants: Mapping[str, PlannedTenant]
     networks: Mapping[str, PlannedNetwork]
     evpn_fabrics: frozenset[str]

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 from uuid import UUID
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model import collectives
@@ -31,8 +33,7 @@ from hetero_iac.values.names import natural_order
 S = TypeVar("S", bound=Shortfall)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(Struct, frozen=True, kw_only=True, dict=True):
     spec: Spec
     original_name: str
     """The estate's name before any rename. Identities derive from it."""

@@ -1,7 +1,8 @@
 """Roles, and where a switch stands in its fabric."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from hetero_iac.plan.lock.records import Place
 
@@ -20,8 +21,7 @@ def plane_name(fabric: str, plane: int, planes: int) -> str:
     return f"{fabric}-p{plane + 1}" if planes > 1 else fabric
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Position:
+class Position(Struct, frozen=True, kw_only=True):
     """Each coordinate counts from 0, and is None where the switch's role has no such thing."""
 
     plane: int = 0

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hetero_iac.catalog import nic_platform
 from hetero_iac.catalog.models import DpuModel, ServerModel
@@ -37,8 +39,7 @@ class _Card(NamedTuple):
     origin: Origin
 
 
-@dataclass
-class Cards:
+class Cards(Struct):
     """What each host of a group has, with {host} standing for its name."""
 
     nics: list[Nic] = field(default_factory=list)
@@ -46,7 +47,7 @@ class Cards:
 
     def nics_of(self, host: str) -> tuple[Nic, ...]:
         return tuple(
-            nic._replace(host=host, device=nic.device.replace(_HOST, host)) for nic in self.nics
+            replace(nic, host=host, device=nic.device.replace(_HOST, host)) for nic in self.nics
         )
 
     def dpus_of(self, planning: Planning, host: str) -> Iterator[Dpu]:
@@ -176,7 +177,7 @@ def _compute(
     share = model.nic_speed and model.nic_speed // fabric.planes
     for nic in _named(planning, name, described, maker, origin):
         max_speed = min(filter(None, (share, nic.max_speed)), default=None)
-        yield nic._replace(max_speed=max_speed, lanes=nic.lanes or lanes, unverified=unverified)
+        yield replace(nic, max_speed=max_speed, lanes=nic.lanes or lanes, unverified=unverified)
 
 
 def _predictable_name(pci: str, port: int | None, transport: Transport, maker: NicModel) -> str:
@@ -207,7 +208,8 @@ def _on_dpus(
     lanes = lane_counts(nics[0].speed, model.lane_speeds, _DPU_PORT_LANES) or None
     unverified = frozenset(model.unverified) & {"speed"}
     nics = [
-        nic._replace(
+        replace(
+            nic,
             max_speed=model.speed,
             lanes=nic.lanes if entry.lanes else lanes,
             unverified=unverified,
@@ -231,5 +233,5 @@ def _on_dpus(
         if cards.dpus.setdefault(device, _Card(name, model, origin)).profile != name:
             planning.record(DpuNameClash(origin, pattern, 1))
             return nics
-        placed.append(nic._replace(device=device, port=f"p{port}"))
+        placed.append(replace(nic, device=device, port=f"p{port}"))
     return placed

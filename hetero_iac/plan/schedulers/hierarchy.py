@@ -1,15 +1,15 @@
 """A scheduler's view of the topology: one tree, from NVLink domains up to whole fabrics."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from hetero_iac.plan.model import Node, Plan
 
 DOMAIN, LEAF_GROUP, POD, FABRIC = 1, 2, 3, 4
 
 
-@dataclass
-class Branch:
+class Branch(Struct):
     name: str
     tier: int
     nodes: list[str] = field(default_factory=list)

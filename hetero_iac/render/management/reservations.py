@@ -20,6 +20,6 @@ def render_reservations(plan: Plan) -> Files:
         if script := switch_script(plan, network, plan.all_devices[reservation.device]):
             files[path := f"first-boot/{name}"] = script
         identity = (name, reservation.address, reservation.mac, reservation.serial)
-        socket = reservation.port[:2] if reservation.port else (None, None)
+        socket = reservation.port.device_and_port if reservation.port else (None, None)
         rows.append((*identity, *socket, script_option(plan, reservation), path))
     return files | {"reservations.csv": as_csv(_COLUMNS, rows, line_end="\n")}

@@ -54,5 +54,7 @@ class Acceptance:
         }
 
     def has_failed(self, link: Link) -> bool:
-        ends = {link.a[:2], link.b[:2], link.nic[:2] if link.nic else link.a[:2]}
+        ends = {link.a.device_and_port, link.b.device_and_port}
+        if link.nic:
+            ends.add((link.nic.host, link.nic.interface))
         return not self._failed_ports.isdisjoint(ends)

@@ -1,10 +1,12 @@
 """The desktops that an outage stops, and where they could start again."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from hetero_iac.plan.desktops.bounds import largest_that_fits, may_fit
 from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity, hosts_by_disk_store
@@ -22,7 +24,7 @@ class Obstacle(StrEnum):
     NO_ROOM = "no-room"
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Stopped:
     name: str
     pool: str
@@ -31,7 +33,7 @@ class Stopped:
     obstacle: Obstacle | None
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class PoolLoss:
     """How many of a pool's desktops can run at once, after those that fit elsewhere have moved."""
 
@@ -59,7 +61,7 @@ class Recovery:
                     fates[desktop.name] = desktop
             for loss in recovery.pools:
                 if window in (windows := plan.pools[loss.name].spec.seats_by_window):
-                    losses[loss.name, window] = replace(loss, window=window)
+                    losses[loss.name, window] = dataclasses.replace(loss, window=window)
                 elif not windows:
                     worst = losses.get((loss.name, ""), loss)
                     losses[loss.name, ""] = min(worst, loss, key=attrgetter("running_left"))

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hetero_iac.diagnostics import Severity
 from hetero_iac.plan.model import Link, Plan, Role

@@ -4,6 +4,8 @@ import re
 from collections.abc import Hashable, Iterable
 from functools import cache
 
+from msgspec.structs import replace
+
 from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.lock.kinds.base import DeviceRecordKind, RecordKind, whole_number
 from hetero_iac.plan.lock.records import (
@@ -77,7 +79,7 @@ class SwitchRecord(DeviceRecordKind[LockedSwitch]):
         return (self.word, key), value
 
     def renamed(self, key: str, value: LockedSwitch, renames: Renames) -> tuple[str, LockedSwitch]:
-        return renames.device(key), value._replace(fabric=renames.fabric(value.fabric))
+        return renames.device(key), replace(value, fabric=renames.fabric(value.fabric))
 
 
 class AsnRecord(DeviceRecordKind[int]):
@@ -134,7 +136,7 @@ class NicRecord(RecordKind[tuple[str, str], LockedNic]):
         self, key: tuple[str, str], value: LockedNic, renames: Renames
     ) -> tuple[tuple[str, str], LockedNic]:
         host, interface = key
-        nic = value._replace(fabric=renames.fabric(value.fabric), leaf=renames.device(value.leaf))
+        nic = replace(value, fabric=renames.fabric(value.fabric), leaf=renames.device(value.leaf))
         return (renames.device(host), interface), nic
 
 
@@ -162,7 +164,7 @@ class LinkRecord(RecordKind[tuple[str, Port], LockedLink]):
         self, key: tuple[str, Port], value: LockedLink, renames: Renames
     ) -> tuple[tuple[str, Port], LockedLink]:
         lower, port = key
-        return (renames.device(lower), port), value._replace(upper=renames.device(value.upper))
+        return (renames.device(lower), port), replace(value, upper=renames.device(value.upper))
 
 
 class AddressRecord(RecordKind[tuple[str, str], int]):

@@ -8,6 +8,9 @@ from math import ceil
 from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from hetero_iac.catalog import platform
 from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.model import Link, Plan, PlannedFabric, Role, Switch
@@ -21,7 +24,7 @@ from hetero_iac.values.network import PodSubnet, address_text
 _NOT_SWITCHES = {None, Role.NODE, Role.DPU}
 
 
-class Interface(NamedTuple):
+class Interface(Struct, frozen=True):
     name: str
     port: Port
     speed: int
@@ -249,12 +252,12 @@ class Intent:
         assert link.nic
         host = self.plan.redundant_host(link)
         if host and host.is_bonded:
-            return interface._replace(bond=self.overlay.bonds.get(host.host))
+            return replace(interface, bond=self.overlay.bonds.get(host.host))
         if host:
-            interface = interface._replace(
-                far_asn=host.asn, accept=filters.accepted_from_host(host)
+            interface = replace(
+                interface, far_asn=host.asn, accept=filters.accepted_from_host(host)
             )
-        return interface._replace(vrf=self._vrf_of(link.nic.host), pods=link.pods)
+        return replace(interface, vrf=self._vrf_of(link.nic.host), pods=link.pods)
 
     def _links(self) -> Iterator[Interface]:
         name, devices = self.switch.name, self.plan.devices

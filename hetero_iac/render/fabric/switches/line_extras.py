@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from hetero_iac.diagnostics import quoted
 from hetero_iac.render.device import Refusal
@@ -21,8 +22,7 @@ _RANGE = re.compile(r"(?i)((no|default) )?int\w* et[a-z]* ?[\d/]+ ?[-,]")
 _BANNER = re.compile(r"banner (login|motd)")
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True, dict=True):
     title: str
     indent: str
     settings: tuple[str, ...]
@@ -47,8 +47,7 @@ class Dialect:
         return re.compile(f"({'|'.join(self.settings)})(?= |$)")
 
 
-@dataclass
-class _Line:
+class _Line(Struct):
     text: str
     ours: bool
     body: list["_Line"] = field(default_factory=list)
