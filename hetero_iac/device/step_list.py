@@ -45,6 +45,11 @@ class StepList:
         if steps:
             self.sections.setdefault(section, {}).setdefault(heading, []).extend(steps)
 
+    def extend(self, other: StepList) -> None:
+        for section, headings in other.sections.items():
+            for heading, steps in headings.items():
+                self.add(section, heading, *steps)
+
     def steps_of(self, section: Section) -> list[Step]:
         return [step for steps in self.sections.get(section, {}).values() for step in steps]
 

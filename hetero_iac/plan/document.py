@@ -40,7 +40,7 @@ from hetero_iac.plan.model.overlay import PlannedNetwork, PlannedTenant, Redunda
 from hetero_iac.plan.model.schedulers import Amounts
 from hetero_iac.plan.nodes.scale_up import bandwidths
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.values.network import LinkAddresses, address_text
+from hetero_iac.values.network import address_text
 
 
 @with_config(ConfigDict(use_attribute_docstrings=True))
@@ -98,7 +98,7 @@ def plan_document(plan: Plan, *, with_links: bool = True) -> PlanDocument:
                 "fabric": name,
                 "asn": peer.asn,
                 "speed_gbps": peer.speed,
-                "end": _end(peer.end, peer.addresses),
+                "end": _end(peer.end, peer.addresses.local_cidr if peer.addresses else None),
                 "tenant": peer.spec.tenant,
             }
             for name, fabric in sorted(plan.fabrics.items())
@@ -259,8 +259,8 @@ def _desktop(plan: Plan, desktop: Desktop) -> DesktopEntry:
 
 def _link(link: Link) -> LinkEntry:
     nic: NicEntry | None = None
-    if link.nic:
-        port = link.nic
+    addresses = link.addresses
+    if port := link.nic:
         nic = {
             "host": port.host,
             "interface": port.interface,
@@ -272,15 +272,14 @@ def _link(link: Link) -> LinkEntry:
         "speed_gbps": link.speed,
         "lanes": link.lanes,
         "length_m": link.length,
-        "a": _end(link.a, link.addresses),
-        "b": _end(link.b, link.addresses and link.addresses.reversed()),
+        "a": _end(link.a, addresses.local_cidr if addresses else None),
+        "b": _end(link.b, addresses.remote_cidr if addresses else None),
         "nic": nic,
     }
 
 
-def _end(end: End, addresses: LinkAddresses | None) -> EndEntry:
-    text = addresses.local_cidr if addresses else None
-    return {"device": end.device, "port": end.port, "address": text}
+def _end(end: End, address: str | None) -> EndEntry:
+    return {"device": end.device, "port": end.port, "address": address}
 
 
 def _amounts(amounts: Amounts) -> dict[str, int | str]:

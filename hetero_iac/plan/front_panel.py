@@ -48,6 +48,7 @@ class Panel:
         self._lanes_before = [0, *accumulate(bank.lanes for bank in self.banks.values())]
         self.name = cache(self._name)
         self.lanes = cache(self._lanes)
+        self.name_and_lanes = cache(self._name_and_lanes)
         self.offer = cache(self._offer)
         self.splits = cache(self._splits)
         self.readings = cache(self._readings)
@@ -107,6 +108,9 @@ class Panel:
             return frozenset()
         bank = self.banks[cage]
         return lane_counts(speed, bank.lane_speeds, bank.lanes // ways)
+
+    def _name_and_lanes(self, port: Port, speed: int) -> tuple[str, frozenset[int]]:
+        return self.name(port), self.lanes(port.cage, port.ways, speed)
 
     def _offer(self, speed: int, lanes: frozenset[int] | None, reserved: frozenset[int]) -> Offer:
         """The densest splits that run at one of `lanes`. Restricted splits gain no ports."""

@@ -1,8 +1,10 @@
 """A device's list of steps as a file, and the unit and the command that run it on the device."""
 
+import json
+import re
 from typing import NamedTuple
 
-from pydantic_core import to_json
+import msgspec
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step import Step
@@ -11,6 +13,7 @@ from hetero_iac.device.steps.system import Service
 from hetero_iac.render.formats import Files, fill_shared
 
 _BOOT_UNIT = "hetero-iac.service"
+_encode = msgspec.json.Encoder(enc_hook=str.__str__).encode  # names are subclasses of str
 
 
 class BootUnit(NamedTuple):
@@ -46,7 +49,9 @@ def _as_text(steps: StepList) -> str:
         if section in steps.sections
     )
     header = "".join(f'  "{key}": {_compact(value)},\n' for key, value in steps.header().items())
-    return f'{{\n{header}  "sections": {{\n{sections}\n  }}\n}}\n'
+    text = f'{{\n{header}  "sections": {{\n{sections}\n  }}\n}}\n'
+    # As ASCII, the file reads the same in any locale.
+    return text if text.isascii() else re.sub(r"[^\0-\x7f]+", _escaped, text)
 
 
 def _headings(headings: dict[str, list[Step]]) -> str:
@@ -63,4 +68,8 @@ def _lines(steps: list[Step]) -> str:
 
 
 def _compact(value: object) -> str:
-    return to_json(value, ensure_ascii=True).decode()
+    return _encode(value).decode()
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return json.dumps(match[0])[1:-1]

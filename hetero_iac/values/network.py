@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from ipaddress import IPv4Address, IPv4Network, ip_address, summarize_address_range
 from socket import AF_INET, inet_ntoa, inet_pton
 from typing import Annotated, NamedTuple
@@ -25,6 +26,7 @@ check_host_name = matching(
 )
 
 
+@cache  # a link's addresses are printed for both its ends, and for the plan
 def address_text(address: int) -> str:
     return inet_ntoa(address.to_bytes(4))
 
@@ -61,6 +63,10 @@ class LinkAddresses(Struct, frozen=True, order=True):
     def local_cidr(self) -> str:
         """An interface is configured with this text, such as 198.19.0.1/31."""
         return f"{address_text(self.local)}/31"
+
+    @property
+    def remote_cidr(self) -> str:
+        return f"{address_text(self.local ^ 1)}/31"
 
     @property
     def span(self) -> range:

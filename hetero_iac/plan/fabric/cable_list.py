@@ -16,6 +16,7 @@ from hetero_iac.plan.fabric.rails import LEAVES_IN_A_PAIR
 from hetero_iac.plan.front_panel import LANE_COUNTS, Port
 from hetero_iac.plan.lock.records import Lock
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
+from hetero_iac.plan.model.fabric import max_shared_lanes
 from hetero_iac.plan.shortfalls import (
     CageConflict,
     NoSuchPort,
@@ -254,11 +255,13 @@ def _link(design: Design, row: _Row) -> Link:
         elif addresses.remote != upper.address:
             origin = (*row.origin, "b_address")
             design.planning.record(SplitLinkAddresses(origin, (addresses.local, upper.address)))
+    lower_end, upper_end = _end(lower, row), _end(upper, row)
     return Link(
         fabric=design.name,
-        a=_end(lower, row),
-        b=_end(upper, row),
+        a=lower_end,
+        b=upper_end,
         speed=row.speed,
+        lanes=max_shared_lanes(lower_end.lanes, upper_end.lanes),
         length=row.cable.length or design.length_above(lower.role),
         origin=row.origin,
         nic=lower.nic,

@@ -25,7 +25,7 @@ class PortFinder:
         self._design, self._sizer = design, sizer
         self.find = cache(self._find)  # most switches of a tier are cabled alike
         self.locked_links: dict[tuple[str, str], list[tuple[Port, Port]]] = defaultdict(list)
-        """The locked ports of the links from one switch to another."""
+        """The locked ports of the links from one switch to another, in order."""
         self._locked_uplinks: dict[str, list[Port]] = defaultdict(list)
         locked = design.planning.locked
         for (lower, port), link in locked.links.items():
@@ -33,6 +33,8 @@ class PortFinder:
             self._locked_uplinks[lower].append(port)
             if design.spec.leaf_links:
                 self._locked_uplinks[link.upper].append(link.port)
+        for ports in self.locked_links.values():
+            ports.sort()
         self._locked_leaves = locked_names(design, Role.LEAF)
 
     def locked_port(self, nic: Nic, leaf: str | None) -> Port | None:

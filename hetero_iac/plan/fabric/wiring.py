@@ -22,6 +22,7 @@ from hetero_iac.plan.fabric.room import suits_the_rest_of_the_spec
 from hetero_iac.plan.fabric.sizing import Shape, Sizer, UnbuildableError, divide_up
 from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.model import End, Link, Nic, Position, Role, Switch
+from hetero_iac.plan.model.fabric import max_shared_lanes
 from hetero_iac.plan.shortfalls import OutOfPorts
 
 # The lock's word for each of a shape's sizes. It has always called a core group a plane.
@@ -38,10 +39,7 @@ class _Cable(Struct):
     upper: Switch
     lower_port: Port | None = None
     upper_port: Port | None = None
-
-    @property
-    def joins_leaves(self) -> bool:
-        return self.lower is not None and self.upper.role is Role.LEAF
+    joins_leaves: bool = False
 
 
 class _Attempt(NamedTuple):
@@ -166,10 +164,11 @@ class _Cabler:
                 for upper in above[_mesh(lower.position, upper_role)]:
                     yield from self._between(lower, upper, count)
 
-    def _between(self, lower: Switch, upper: Switch, count: int) -> list[_Cable]:
-        kept = sorted(self._ports.locked_links.get((lower.name, upper.name), ()))[:count]
-        cables = [_Cable(None, lower, upper, *ports) for ports in kept]
-        return cables + [_Cable(None, lower, upper) for _ in range(count - len(kept))]
+    def _between(self, lower: Switch, upper: Switch, count: int) -> Iterator[_Cable]:
+        kept = self._ports.locked_links.get((lower.name, upper.name), ())
+        for index in range(count):
+            lower_port, upper_port = kept[index] if index < len(kept) else (None, None)
+            yield _Cable(None, lower, upper, lower_port, upper_port, lower.role is upper.role)
 
     def _allocate_ports(self, switches: Mapping[str, Switch], cables: list[_Cable]) -> None:
         lower_ends, upper_ends = defaultdict(list), defaultdict(list)
@@ -221,9 +220,17 @@ def _links(design: Design, cables: list[_Cable]) -> Iterator[Link]:
             assert cable.lower and cable.lower_port
             speed, role, origin = design.uplink_speed, cable.lower.role, cable.upper.origin
             lower_end = cable.lower.end(cable.lower_port, speed)
-        upper_end, length = cable.upper.end(cable.upper_port, speed), length_above(role)
+        upper_end = cable.upper.end(cable.upper_port, speed)
         yield Link(
-            design.name, lower_end, upper_end, speed, length, origin, nic, cable.joins_leaves
+            fabric=design.name,
+            a=lower_end,
+            b=upper_end,
+            speed=speed,
+            lanes=max_shared_lanes(lower_end.lanes, upper_end.lanes),
+            length=length_above(role),
+            origin=origin,
+            nic=nic,
+            joins_leaves=cable.joins_leaves,
         )
 
 

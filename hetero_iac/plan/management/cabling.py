@@ -15,6 +15,7 @@ from hetero_iac.plan.fabric.design import reserved_cages
 from hetero_iac.plan.front_panel import Panel, Port
 from hetero_iac.plan.management.endpoints import Endpoint
 from hetero_iac.plan.model import End, Link, ManagementSwitch, Role
+from hetero_iac.plan.model.fabric import max_shared_lanes
 from hetero_iac.plan.shortfalls_management import TooFewManagementPorts
 from hetero_iac.spec.cables import CableLengths
 from hetero_iac.spec.fabric import Tier
@@ -166,7 +167,8 @@ class _Cabler:
         )
 
     def _add_link(self, near: End, far: End, speed: int, length: float) -> None:
-        link = Link(fabric=MANAGEMENT, a=near, b=far, speed=speed, length=length, origin=_ORIGIN)
+        lanes = max_shared_lanes(near.lanes, far.lanes)
+        link = Link(MANAGEMENT, near, far, speed, lanes, length, _ORIGIN)
         self._result.links.append(link)
 
 

@@ -106,8 +106,8 @@ class Switch(Device, frozen=True, kw_only=True):
         return self.pins.get(key, (*self.origin, key))
 
     def end(self, port: Port, speed: int) -> End:
-        lanes = self.panel.lanes(port.cage, port.ways, speed)
-        return End(self.name, self.panel.name(port), port, lanes)
+        name, lanes = self.panel.name_and_lanes(port, speed)
+        return End(self.name, name, port, lanes)
 
 
 class Nic(Struct, frozen=True):

@@ -24,6 +24,7 @@ class Link(Struct, frozen=True):
     a: End
     b: End
     speed: int
+    lanes: int
     length: float
     origin: Origin
     nic: Nic | None = None
@@ -42,11 +43,6 @@ class Link(Struct, frozen=True):
     def b_address(self) -> int | None:
         return self.addresses.remote if self.addresses else None
 
-    @property
-    def lanes(self) -> int:
-        """A link runs on the most lanes that both ends have: fewer need faster signalling."""
-        return _max_shared_lanes(self.b.lanes, self.a.lanes)
-
     def end_at(self, device: str) -> End:
         return self.b if self.b.device == device else self.a
 
@@ -61,9 +57,10 @@ class Link(Struct, frozen=True):
 
 
 @cache
-def _max_shared_lanes(ours: frozenset[int] | None, theirs: frozenset[int] | None) -> int:
-    ours = ours or frozenset({1})
-    return max(ours & (theirs or ours) or ours)
+def max_shared_lanes(lower: frozenset[int] | None, upper: frozenset[int] | None) -> int:
+    """A link runs on the most lanes that both ends have: fewer need faster signalling."""
+    upper = upper or frozenset({1})
+    return max(upper & (lower or upper) or upper)
 
 
 class Peer(NamedTuple):

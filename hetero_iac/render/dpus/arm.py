@@ -44,7 +44,7 @@ def render_dpu(plan: Plan, dpu: Dpu) -> Rendered:
         files |= _add_bridge(steps, plan, profile, link)
         assert link.nic
         fabric = plan.fabrics[link.fabric]
-        nics.backend(link.nic).add_port_qos(steps, fabric, link.a.port, link.length, profile)
+        nics.backend(link.nic.model).add_port_qos(steps, fabric, link.a.port, link.length, profile)
         add_port_health(steps, plan, link)
         steps.add(Section.HEALTH, "The card's switch", SwitchdevMode(link.a.port))
     if profile.spec.storage.snap and Section.STORAGE in steps.sections:

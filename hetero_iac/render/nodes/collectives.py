@@ -60,6 +60,6 @@ def _add_own_routes(steps: StepList, plan: Plan, node: Node) -> None:
     links = defaultdict(list)
     for link in plan.links_of(node.name) if routing else ():
         if link.nic and link.nic.model in routing:
-            links[nics.backend(link.nic)].append(link)
+            links[nics.backend(link.nic.model)].append(link)
     for backend, own_links in links.items():
         backend.add_own_routes(steps, plan, own_links)

@@ -1,10 +1,16 @@
 """The host's end of each link: addresses, source routing and QoS."""
 
+from functools import lru_cache
+
+from msgspec import Struct
+
+from hetero_iac.catalog.platform_names import NicModel
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
 from hetero_iac.device.steps.network import LeafAnswers, VirtualFunctions
-from hetero_iac.plan.fabric.host_routes import host_routes
-from hetero_iac.plan.model import Link, Nic, Node, Plan
+from hetero_iac.plan.fabric.host_routes import HostRoutes, host_routes
+from hetero_iac.plan.model import Link, Node, Plan, PlannedFabric
+from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.nodes import nics
 from hetero_iac.render.nodes.bonds import add_bond
@@ -16,20 +22,40 @@ from hetero_iac.spec.fabric import Transport
 from hetero_iac.values.network import PODS_PER_PORT, address_text
 
 
+class _Tuning(Struct, frozen=True):
+    """All that a port's QoS and virtual functions depend on. It is the same on most hosts."""
+
+    fabric: PlannedFabric
+    model: NicModel
+    interface: str
+    is_on_dpu: bool
+    metres: float
+    profile: Profile | None
+    has_pods: bool
+
+
 def render_node(plan: Plan, node: Node) -> Rendered:
     steps = StepList()
-    link_of = {link.nic: link for link in plan.links_of(node.name)}
+    link_of = {link.nic.interface: link for link in plan.links_of(node.name) if link.nic}
     redundant = plan.redundancy_of(node)
     speaking_bgp = [host for host in redundant if not host.is_bonded]
     # The host's own address comes before the routes that have it as their source.
     files = add_host_bgp(steps, plan, node, speaking_bgp) if speaking_bgp else {}
+    own_addresses = {host.fabric: address_text(host.address) for host in redundant}
+    tenant, tunings = plan.overlay.tenant_of(node.name), []
     for index, nic in enumerate(node.nics):
-        if plan.fabrics[nic.fabric].routed:
-            if (link := link_of[nic]).addresses:
-                _add_routing(steps, plan, nic, link, index)
-            _add_qos(steps, plan, nic, link)
-            if link.pods:
-                _add_pod_functions(steps, plan, nic)
+        if not (fabric := plan.fabrics[nic.fabric]).routed:
+            continue
+        link = link_of[nic.interface]
+        if link.addresses:
+            routes = host_routes(plan.overlay, fabric, tenant, nic.plane)
+            _add_routing(steps, plan, link, index, routes, own_addresses.get(nic.fabric))
+        profile = plan.profiles.get(nic.profile) if nic.profile else None
+        is_on_dpu, has_pods = nic.device != nic.host, bool(link.pods)
+        tunings.append(
+            _Tuning(fabric, nic.model, nic.interface, is_on_dpu, link.length, profile, has_pods)
+        )
+    steps.extend(_tuning_steps(*tunings))
     for host in (host for host in redundant if host.is_bonded):
         add_bond(steps, plan, node, host)
     files |= collective_settings(steps, plan, node)
@@ -37,14 +63,11 @@ def render_node(plan: Plan, node: Node) -> Rendered:
     return Rendered(files, steps)
 
 
-def _add_routing(steps: StepList, plan: Plan, nic: Nic, link: Link, index: int) -> None:
-    assert link.addresses
-    name, mtu = nic.interface, plan.mtu_of(nic)
-    tenant = plan.overlay.tenant_of(nic.host)
-    routes = host_routes(plan.overlay, plan.fabrics[nic.fabric], tenant, nic.plane)
-    heading = f"{name}: {link.b.device} {link.b.port}"
-    own = plan.redundant_host(link)
-    source = address_text(own.address) if own else None
+def _add_routing(
+    steps: StepList, plan: Plan, link: Link, index: int, routes: HostRoutes, bgp_source: str | None
+) -> None:
+    assert link.nic and link.addresses
+    name, mtu = link.nic.interface, plan.mtu_of(link.nic)
     routing = source_routing(
         name,
         index,
@@ -52,25 +75,25 @@ def _add_routing(steps: StepList, plan: Plan, nic: Nic, link: Link, index: int) 
         mtu,
         routes.prefix_texts,
         has_default=routes.has_default,
-        bgp_source=source,
+        bgp_source=bgp_source,
     )
-    steps.add(Section.SOFTWARE, heading, *routing)
+    steps.add(Section.SOFTWARE, f"{name}: {link.b.device} {link.b.port}", *routing)
     if plan.is_checked(link):
         check = LeafAnswers(name, address_text(link.addresses.remote), mtu)
         steps.add(Section.VERIFY, "Full-sized packets pass", check)
 
 
-def _add_pod_functions(steps: StepList, plan: Plan, nic: Nic) -> None:
-    profile = plan.profiles.get(nic.profile or "")
-    if not (profile and profile.spec.network.vfs):  # which makes enough, by the rules
-        functions = VirtualFunctions(nic.interface, PODS_PER_PORT)
-        steps.add(Section.HARDWARE, "Virtual functions for pods", functions)
-
-
-def _add_qos(steps: StepList, plan: Plan, nic: Nic, link: Link) -> None:
-    fabric, backend = plan.fabrics[nic.fabric], nics.backend(nic)
-    if nic.device == nic.host:
-        profile = plan.profiles.get(nic.profile or "")
-        backend.add_port_qos(steps, fabric, nic.interface, link.length, profile)
-    if fabric.spec.transport is Transport.ROCE:
-        backend.add_roce(steps, fabric, nic.interface)
+@lru_cache(maxsize=256)
+def _tuning_steps(*ports: _Tuning) -> StepList:
+    steps = StepList()
+    for port in ports:
+        backend = nics.backend(port.model)
+        if not port.is_on_dpu:
+            backend.add_port_qos(steps, port.fabric, port.interface, port.metres, port.profile)
+        if port.fabric.spec.transport is Transport.ROCE:
+            backend.add_roce(steps, port.fabric, port.interface)
+        # A profile's own virtual functions are enough, by the rules.
+        if port.has_pods and not (port.profile and port.profile.spec.network.vfs):
+            functions = VirtualFunctions(port.interface, PODS_PER_PORT)
+            steps.add(Section.HARDWARE, "Virtual functions for pods", functions)
+    return steps

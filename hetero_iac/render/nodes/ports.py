@@ -1,7 +1,8 @@
 """A port on a host or a DPU: its routes, and the check of its health."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+
+from msgspec import Struct
 
 from hetero_iac.device.sections import Section
 from hetero_iac.device.step import Step
@@ -27,7 +28,7 @@ _INTERFACE_SETTINGS = {
 }
 
 
-class Gateway(NamedTuple):
+class Gateway(Struct, frozen=True):
     address: str
     interface: str
     position: int
@@ -67,19 +68,21 @@ def routes_through(
     *,
     has_default: bool = False,
     bgp_source: str | None = None,
-) -> Iterator[Step]:
+) -> list[Step]:
     """`bgp_source` is the own address of a host whose main table BGP fills."""
-    way, table = (gateway.address, gateway.interface), str(table_of(gateway.position))
+    via, port, position = gateway.address, gateway.interface, gateway.position
+    table = str(table_of(position))
+    routes: list[Step] = []
     for prefix in map(str, destinations):
-        yield network.Route(prefix, *way, table, _FIRST_METRIC)
+        routes.append(network.Route(prefix, via, port, table, _FIRST_METRIC))
         if bgp_source:
-            yield network.RouteFrom(
-                prefix, *way, "main", _BEHIND_BGP + gateway.position, bgp_source
-            )
+            metric = _BEHIND_BGP + position
+            routes.append(network.RouteFrom(prefix, via, port, "main", metric, bgp_source))
         else:
-            yield network.Route(prefix, *way, "main", _FIRST_METRIC + gateway.position)
+            routes.append(network.Route(prefix, via, port, "main", _FIRST_METRIC + position))
     if has_default:
-        yield network.Route(str(DEFAULT_ROUTE), *way, table, _FIRST_METRIC)
+        routes.append(network.Route(str(DEFAULT_ROUTE), via, port, table, _FIRST_METRIC))
+    return routes
 
 
 def add_port_health(steps: StepList, plan: Plan, link: Link) -> None:

@@ -2,43 +2,24 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
 
 from hetero_iac.device.switches.eos import Driver
 from hetero_iac.diagnostics import quoted
-from hetero_iac.plan.front_panel import Port
 from hetero_iac.render.device import Refusal, Rendered
-from hetero_iac.render.fabric.switches.filters import PrefixList
-from hetero_iac.render.fabric.switches.intent import Intent, Interface
+from hetero_iac.render.fabric.switches import eos_qos
+from hetero_iac.render.fabric.switches.eos_interfaces import SPEEDS, interfaces
+from hetero_iac.render.fabric.switches.eos_routing import Routing
+from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras
 from hetero_iac.render.fabric.switches.overlay import GATEWAY_MAC
 from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
-from hetero_iac.render.formats import fill
+from hetero_iac.render.formats import NOTICE
 from hetero_iac.spec.access import Api
-from hetero_iac.spec.fabric import Fec
+from hetero_iac.spec.fabric_shape import LoadBalancing
 
 _FLASH = "mnt/flash"  # nothing else survives a reboot
 _CONFIG = f"{_FLASH}/hetero-iac/fabric.cfg"
-_SPEEDS = {
-    (1, 1): "1g",
-    (10, 1): "10g",
-    (25, 1): "25g",
-    (40, 4): "40g",
-    **{
-        (speed, lanes): f"{speed}g-{lanes}"
-        for speed, counts in {50: (1, 2), 100: (1, 2, 4), 200: (1, 2, 4), 400: (2, 4, 8)}.items()
-        for lanes in counts
-    },
-    (800, 4): "800g-4",
-    (800, 8): "800g-8",
-}
-_FEC = {
-    Fec.RS: "error-correction encoding reed-solomon",
-    Fec.BASER: "error-correction encoding fire-code",
-    Fec.OFF: "no error-correction encoding",
-}
-_CONTROL_QUEUE = 7
-_DSCPS_PER_LINE = 8
 _DIALECT = Dialect(
     title="EOS",
     indent="   ",
@@ -64,28 +45,6 @@ _DIALECT = Dialect(
 )
 
 
-class _Port(NamedTuple):
-    name: str
-    speed: str
-    interface: Interface | None
-
-
-class _PeerGroup(NamedTuple):
-    name: str
-    is_unnumbered: bool
-    carries_evpn: bool
-    accept: PrefixList | None = None
-    announce: PrefixList | None = None
-
-    @property
-    def inbound_map(self) -> str:
-        return self.accept.name if self.accept else "HETERO-IN"
-
-    @property
-    def outbound_map(self) -> str:
-        return self.announce.name if self.announce else "HETERO-OUT"
-
-
 def render(intent: Intent) -> Rendered:
     config, _ = _with_extras(intent)
     remote_driver = "eos_eapi" if intent.switch.access.api is Api.EAPI else None
@@ -96,17 +55,17 @@ def render(intent: Intent) -> Rendered:
 
 def refusals(intent: Intent) -> Iterator[Refusal]:
     for speed, lanes in sorted(
-        {(kind.speed, kind.lanes) for kind in intent.port_kinds} - _SPEEDS.keys()
+        {(kind.speed, kind.lanes) for kind in intent.port_kinds} - SPEEDS.keys()
     ):
         yield Refusal(
             intent.switch.origin_of("model"),
             f"EOS cannot run {speed}G on {lanes} lanes",
             "use another speed, or give the cable other `lanes`",
         )
-    highest_shared = max(intent.shares.keys() - {_CONTROL_QUEUE}, default=0)
+    highest_shared = max(intent.shares.keys() - {eos_qos.CONTROL_QUEUE}, default=0)
     for traffic_class in intent.classes:
         name, origin = quoted(traffic_class.name), (*traffic_class.origin, "priority")
-        if traffic_class.priority == _CONTROL_QUEUE and (
+        if traffic_class.priority == eos_qos.CONTROL_QUEUE and (
             traffic_class.ecn or traffic_class.lossless or not traffic_class.strict
         ):
             message = f"EOS keeps priority 7 strict, for control traffic, so {name} cannot use it"
@@ -121,87 +80,42 @@ def collisions(intent: Intent) -> Iterator[Refusal]:
 
 
 def _with_extras(intent: Intent) -> tuple[str, list[Refusal]]:
-    # Broadcom's data centre chips have separate queues for unicast.
-    separate = (intent.switch.model.asic or "").startswith(("Tomahawk", "Trident"))
-    unnumbered = [peer for peer in intent.peers if not peer.address]
-    group_of = {peer.name: _peer_group(intent, peer) for peer in intent.peers}
-    groups = sorted(set(group_of.values()))
-    announced_leaks = {
-        vrf.name: _announced_leaks(vrf.name, vrf.import_filter)
-        for vrf in intent.overlay.vrfs.values()
-        if vrf.import_filter
-    }
-    config = fill(
-        "eos.cfg",
-        intent=intent,
-        switch=intent.switch,
-        ports=list(_ports(intent)),
-        fec=_FEC,
-        unnumbered=unnumbered,
-        group_of=group_of,
-        groups=groups,
-        inbound_maps={"HETERO-IN": None} | {group.inbound_map: group.accept for group in groups},
-        outbound_maps={"HETERO-OUT": None} | {g.outbound_map: g.announce for g in groups},
-        announced_leaks=announced_leaks,
-        leak_filters=sorted({*intent.import_filters, *announced_leaks.values()}),
-        prefix_lists=sorted({*intent.prefix_lists, *announced_leaks.values()}),
-        gateway_mac=GATEWAY_MAC,
-        dotted=_dotted_mac,
-        queue="uc-tx-queue" if separate else "tx-queue",
-        queued=[
-            traffic_class
-            for traffic_class in intent.classes
-            if traffic_class.priority != _CONTROL_QUEUE
-        ],
-        maps=list(_qos_maps(intent)) if intent.classes else [],
+    routing = Routing(intent)
+    lines = chain(
+        _preamble(intent),
+        eos_qos.profile(intent),
+        _vlans_and_vrfs(intent),
+        interfaces(intent),
+        _forwarding_options(intent),
+        routing.forwarding(),
+        eos_qos.global_settings(intent),
+        routing.route_maps(),
+        routing.bgp(),
+        routing.leaks(),
     )
-    return with_extras(config, intent, _DIALECT)
+    return with_extras("\n".join(lines) + "\n", intent, _DIALECT)
 
 
-def _peer_group(intent: Intent, peer: Interface) -> _PeerGroup:
-    """An unnumbered peer takes settings only from its group, so one that differs has its own."""
-    evpn, is_unnumbered = intent.overlay.runs_evpn, not peer.address
-    if peer.leads_to_switch or not (evpn or peer.accept or peer.announce):
-        name = "HETERO-UNNUMBERED" if is_unnumbered else "HETERO-NUMBERED"
-        return _PeerGroup(name, is_unnumbered, evpn)
-    name = f"HETERO-{'HOST' if peer.far_role else 'PEER'}-{peer.far_device}"
-    return _PeerGroup(name, is_unnumbered, False, peer.accept, peer.announce)
+def _preamble(intent: Intent) -> Iterator[str]:
+    yield f"! {NOTICE}"
+    yield "service routing protocols model multi-agent"
+    yield "!"
+    yield f"hostname {intent.switch.name}"
+    yield "!"
 
 
-def _announced_leaks(vrf: str, leaked: PrefixList) -> PrefixList:
-    """A network's host routes are leaked too, and BGP has only those of other leaves' hosts.
-
-    Announcing them would draw each host's traffic to every leaf but its own.
-    """
-    if not any(entry.or_longer for entry in leaked.entries):
-        return leaked
-    exact = tuple(entry._replace(or_longer=False) for entry in leaked.entries)
-    return PrefixList(f"HETERO-ANNOUNCED-IN-{vrf}", exact)
+def _vlans_and_vrfs(intent: Intent) -> Iterator[str]:
+    for gateway in intent.overlay.gateways:
+        yield f"vlan {gateway.vlan}"
+        yield "!"
+    for vrf in intent.overlay.vrfs:
+        yield f"vrf instance {vrf}"
+        yield "!"
 
 
-def _dotted_mac(mac: str, separator: str) -> str:
-    """EOS writes a MAC address in groups of four digits."""
-    return bytes.fromhex(mac.replace(":", "")).hex(separator, 2)
-
-
-def _ports(intent: Intent) -> Iterator[_Port]:
-    """A port exists only once those before it in its cage have a speed that leaves it lanes."""
-    for cage, interfaces in intent.cages.items():
-        used, last = {interface.port.part: interface for interface in interfaces}, interfaces[-1]
-        for part in range(last.port.part + 1):
-            own = used.get(part)
-            name = own.name if own else intent.switch.panel.name(Port(cage, last.port.ways, part))
-            like = own or last
-            yield _Port(name, _SPEEDS.get((like.speed, like.lanes), ""), own)
-
-
-def _qos_maps(intent: Intent) -> Iterator[str]:
-    # PFC pauses by CoS, and EOS swaps CoS 0 and 1 by default.
-    swapped = (0, 1) if {0, 1} & set(intent.lossless_priorities) else ()
-    yield from (f"cos {n} to traffic-class {n}" for n in swapped)
-    for priority in sorted(set(intent.priority_by_dscp)):
-        dscps = [str(dscp) for dscp, to in enumerate(intent.priority_by_dscp) if to == priority]
-        for start in range(0, len(dscps), _DSCPS_PER_LINE):
-            values = " ".join(dscps[start : start + _DSCPS_PER_LINE])
-            yield f"dscp {values} to traffic-class {priority}"
-    yield from (f"traffic-class {n} to cos {n}" for n in swapped)
+def _forwarding_options(intent: Intent) -> Iterator[str]:
+    if intent.overlay.gateways:
+        yield f"ip virtual-router mac-address {GATEWAY_MAC}"
+        yield "!"
+    if intent.fabric.spec.balancing is LoadBalancing.FLOWLET:
+        yield "ip hardware fib load-balance distribution dynamic"

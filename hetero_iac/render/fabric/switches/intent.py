@@ -157,7 +157,10 @@ class Intent:
     def port_kinds(self) -> set[PortKind]:
         """All that most refusals need to know of the ports, and much cheaper than `interfaces`."""
         name = self.switch.name
-        ends = [(link.end_at(name), link.speed, link.lanes) for link in self.plan.links_of(name)]
+        ends = [
+            (link.b if link.b.device == name else link.a, link.speed, link.lanes)
+            for link in self.plan.links_of(name)
+        ]
         ends += [
             (peer.end, peer.speed, max(peer.end.lanes or {0}))
             for peer in self.fabric.peers
@@ -215,8 +218,8 @@ class Intent:
         """Each host link is announced singly: a summary would draw traffic to one that is down."""
         by_vrf: dict[str, list[str]] = defaultdict(list, {DEFAULT_VRF: [f"{self.loopback}/32"]})
         links = self.plan.links_of(self.switch.name)
-        hosts = ((link.addresses, link.nic.host) for link in links if link.nic and link.addresses)
-        for addresses, host in sorted(hosts):
+        hosts = [(link.addresses, link.nic.host) for link in links if link.nic and link.addresses]
+        for addresses, host in sorted(hosts, key=lambda pair: pair[0].local):
             by_vrf[self._vrf_of(host)].append(addresses.prefix_text)
         for pods, host in sorted(
             (link.pods, link.nic.host) for link in links if link.pods and link.nic
@@ -266,24 +269,27 @@ class Intent:
             self.overlay.runs_evpn or self.fabric.redundant_hosts or self.fabric.spec.addresses.pods
         )
         for link in self.plan.links_of(name):
-            near, far = (link.b, link.a) if link.b.device == name else (link.a, link.b)
+            near, far, addresses = link.a, link.b, link.addresses
+            address = address_text(addresses.local) if addresses else None
+            far_address = address_text(addresses.remote) if addresses else None
+            if far.device == name:
+                near, far, address, far_address = far, near, far_address, address
             if not near.position:
                 continue  # a port that does not exist, which a rule reports
-            device, addresses = devices[far.device], link.addresses_at(name)
-            # Without keywords, which would double the cost of the 600,000 of a large fabric.
+            device = devices[far.device]
             interface = Interface(
-                near.port,
-                near.position,
-                link.speed,
-                link.lanes,
-                fec(link.speed),
-                ceil(link.length) or 1,
-                addresses.local_cidr if addresses else None,
-                far.device,
-                far.port,
-                device.role,
-                address_text(addresses.remote) if addresses else None,
-                device.asn if isinstance(device, Switch) else None,
+                name=near.port,
+                port=near.position,
+                speed=link.speed,
+                lanes=link.lanes,
+                fec=fec(link.speed),
+                metres=ceil(link.length) or 1,
+                address=address and f"{address}/31",
+                far_device=far.device,
+                far_port=far.port,
+                far_role=device.role,
+                far_address=far_address,
+                far_asn=device.asn if isinstance(device, Switch) else None,
             )
             yield self._to_host(interface, link) if link.nic and hosts_differ else interface
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol, cast
 
+from hetero_iac.catalog.platform_names import NicModel
 from hetero_iac.device.step_list import StepList
-from hetero_iac.plan.model import Link, Nic, Plan, PlannedFabric
+from hetero_iac.plan.model import Link, Plan, PlannedFabric
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.backends import backend_module
 
@@ -29,5 +30,5 @@ class Backend(Protocol):
         """Tell the NICs of one host their routes. Only those with `own-routes` have this."""
 
 
-def backend(nic: Nic) -> Backend:
-    return cast(Backend, backend_module(__name__, nic.model))
+def backend(model: NicModel) -> Backend:
+    return cast(Backend, backend_module(__name__, model))
