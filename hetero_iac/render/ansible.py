@@ -13,7 +13,6 @@ from hetero_iac.plan.management.first_boot import AnySwitch, boot_server, has_fi
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.nodes.exports import serves_storage
 from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STORAGE_TARGETS, STRAGGLERS
-from hetero_iac.render.dpus.cards import links_in_nic_mode
 from hetero_iac.render.formats import Files, as_yaml, fill, packaged
 from hetero_iac.spec.access import Access, Api, Secret
 from hetero_iac.spec.snippets import secrets_in
@@ -151,7 +150,7 @@ def _groups(plan: Plan, device: Device) -> Iterator[str]:
             yield f"dpus_{device.profile}"
         case Node():
             yield f"nodes_{device.group}"
-            if device.runs_linux and links_in_nic_mode(plan, device):
+            if device.runs_linux and plan.links_in_nic_mode(device):
                 yield _WITH_CARDS
             if device.runs_linux and _ipsec_keys(plan, device):
                 yield _WITH_IPSEC

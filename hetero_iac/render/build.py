@@ -9,19 +9,15 @@ from hetero_iac.diagnostics.progress import stage, tracked
 from hetero_iac.plan.document import link_entries, plan_document
 from hetero_iac.plan.management.first_boot import AnySwitch, is_boot_server
 from hetero_iac.plan.model import Device, Dpu, ManagementSwitch, Node, Plan, Switch
+from hetero_iac.plan.nodes.exports import exports_of
 from hetero_iac.render.ansible import render_ansible
 from hetero_iac.render.desktops import hypervisors
-from hetero_iac.render.desktops.access import render_access
 from hetero_iac.render.desktops.records import render_records
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.fabric.infiniband import add_subnet_managers
-from hetero_iac.render.fabric.partitions import add_membership
 from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.steps import add_version_check
 from hetero_iac.render.formats import Files, as_json, as_yaml_stream, digest, packaged
-from hetero_iac.render.management import switches as management_switches
-from hetero_iac.render.management.switches.intent import bridging_of
 from hetero_iac.render.monitoring import render_monitoring
 from hetero_iac.render.monitoring.desktops import add_license_metrics
 from hetero_iac.render.nodes import distros
@@ -30,7 +26,6 @@ from hetero_iac.render.nodes.accelerators import (
     add_imex_channel,
     hosts_with_imex_channel,
 )
-from hetero_iac.render.nodes.exports import add_exports
 from hetero_iac.render.nodes.network import render_node
 from hetero_iac.render.pulumi import render_pulumi
 from hetero_iac.render.schedulers import kubernetes_parts, render_workloads
@@ -62,7 +57,7 @@ def stream_build(
         for part in own
     }
     folders = {
-        "access": render_access(plan),
+        "access": _render_access(plan),
         "ansible": render_ansible(plan),
         "device": packaged("device"),
         "kubernetes": manifests,
@@ -74,6 +69,14 @@ def stream_build(
     }
     for folder, files in folders.items():
         yield from ((f"{folder}/{path}", text) for path, text in files.items())
+
+
+def _render_access(plan: Plan) -> Files:
+    if not (plan.pools or plan.spec.gateways):
+        return {}
+    from hetero_iac.render.desktops.access import render_access
+
+    return render_access(plan)
 
 
 def _render_management(plan: Plan) -> Files:
@@ -104,6 +107,9 @@ def render_device(plan: Plan, device: Device) -> Rendered:
     if isinstance(device, Switch):
         rendered = backend(device.os).render(Intent(plan, device))
     elif isinstance(device, ManagementSwitch):
+        from hetero_iac.render.management import switches as management_switches
+        from hetero_iac.render.management.switches.intent import bridging_of
+
         assert plan.management
         rendered = management_switches.backend(device.os).render(
             bridging_of(plan.management, device)
@@ -128,9 +134,16 @@ def _render_host(plan: Plan, node: Node) -> Rendered:
     rendered = Rendered()
     if node.runs_linux:
         rendered = render_node(plan, node)
-        add_subnet_managers(rendered, plan, node)
-        add_membership(rendered.steps, plan, node)
-        add_exports(rendered.steps, plan, node)
+        if not all(fabric.routed for fabric in plan.fabrics.values()):
+            from hetero_iac.render.fabric.infiniband import add_subnet_managers
+            from hetero_iac.render.fabric.partitions import add_membership
+
+            add_subnet_managers(rendered, plan, node)
+            add_membership(rendered.steps, plan, node)
+        if exports_of(plan, node):
+            from hetero_iac.render.nodes.exports import add_exports
+
+            add_exports(rendered.steps, plan, node)
         if plan.profiles:
             from hetero_iac.render.dpus.host import add_offloads
 

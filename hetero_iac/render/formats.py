@@ -40,7 +40,6 @@ def as_yaml_stream(documents: list[Any]) -> str:
     return "---\n".join(map(as_yaml, documents))
 
 
-@lru_cache(maxsize=256)  # most of a host's files are those of the host before it
 def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 

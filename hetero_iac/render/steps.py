@@ -14,6 +14,12 @@ from hetero_iac.render.formats import Files, fill_shared
 
 _BOOT_UNIT = "hetero-iac.service"
 _encode = msgspec.json.Encoder(enc_hook=str.__str__).encode  # names are subclasses of str
+_FILE = b'{\n%s  "sections": {\n%s\n  }\n}\n'
+_HEADER = b"  %s: %s,\n"
+_SECTION = b"    %s: {\n%s\n    }"
+_HEADING = b"      %s: [\n        %s\n      ]"
+_BETWEEN_STEPS = b",\n        "
+_SECTION_NAMES = {section: _encode(section.value) for section in Section}
 
 
 class BootUnit(NamedTuple):
@@ -43,32 +49,23 @@ def step_files(steps: StepList, flash_folder: str | None = None) -> Files:
 
 def _as_text(steps: StepList) -> str:
     """JSON with one step on each line, so that a diff of two builds can be read."""
-    sections = ",\n".join(
-        f'    "{section.value}": {{\n{_headings(steps.sections[section])}\n    }}'
-        for section in Section
+    header = b"".join([_HEADER % (_encode(k), _encode(v)) for k, v in steps.header().items()])
+    sections = b",\n".join(
+        _SECTION % (name, _headings(steps.sections[section]))
+        for section, name in _SECTION_NAMES.items()
         if section in steps.sections
     )
-    header = "".join(f'  "{key}": {_compact(value)},\n' for key, value in steps.header().items())
-    text = f'{{\n{header}  "sections": {{\n{sections}\n  }}\n}}\n'
+    text = (_FILE % (header, sections)).decode()
     # As ASCII, the file reads the same in any locale.
     return text if text.isascii() else re.sub(r"[^\0-\x7f]+", _escaped, text)
 
 
-def _headings(headings: dict[str, list[Step]]) -> str:
-    return ",\n".join(
-        f"      {_compact(heading)}: [\n{_lines(steps)}\n      ]"
+def _headings(headings: dict[str, list[Step]]) -> bytes:
+    return b",\n".join(
+        _HEADING
+        % (_encode(heading), _BETWEEN_STEPS.join(map(_encode, map(Step.as_document, steps))))
         for heading, steps in headings.items()
     )
-
-
-def _lines(steps: list[Step]) -> str:
-    # Serializing them together is twice as fast. No text can hold this mark, with its bare quotes.
-    listed = _compact([step.as_document() for step in steps])[1:-1]
-    return "        " + listed.replace('},{"step":', '},\n        {"step":')
-
-
-def _compact(value: object) -> str:
-    return _encode(value).decode()
 
 
 def _escaped(match: re.Match[str]) -> str:

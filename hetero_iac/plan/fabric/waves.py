@@ -28,8 +28,9 @@ def switch_waves(plan: Plan) -> dict[str, int]:
 def _teams(plan: Plan) -> list[tuple[str, ...]]:
     """Switches that stand in for each other: a node's leaves, a leaf's spines, a spine's cores."""
     above: dict[tuple[str, str], set[str]] = defaultdict(set)
+    failed = {name for name, switch in plan.switches.items() if switch.state is State.FAILED}
     for link in plan.links:
-        if plan.switches[link.b.device].state is not State.FAILED and not link.joins_leaves:
+        if link.b.device not in failed and not link.joins_leaves:
             above[link.nic.host if link.nic else link.a.device, link.fabric].add(link.b.device)
     teams = set()
     for members in {frozenset(names) for names in above.values()}:

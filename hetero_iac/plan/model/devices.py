@@ -210,6 +210,11 @@ class Node(Device, frozen=True, kw_only=True):
     rack: str | None
 
     @property
+    def hardware(self) -> Hashable:
+        """Nodes for which this is equal have the same cards and ports."""
+        return self.group, self.model and self.model.name
+
+    @property
     def has_gpu_operator(self) -> bool:
         return any(gpus.managed_by is GpuManager.GPU_OPERATOR for gpus in self.gpus)
 

@@ -1,7 +1,7 @@
 """The whole plan, and the ways to look things up in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 from uuid import UUID
@@ -27,6 +27,7 @@ from hetero_iac.plan.model.position import Role
 from hetero_iac.plan.model.schedulers import Account, Amounts, Cluster, Domain, Job, Queue, Worker
 from hetero_iac.plan.shortfalls import Shortfall
 from hetero_iac.spec.accelerators import GpuDirect
+from hetero_iac.spec.dpus import DpuMode
 from hetero_iac.spec.estate import Spec, State
 from hetero_iac.values.names import natural_order
 
@@ -68,6 +69,11 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         return {**self.switches, **self.dpus, **self.nodes}
 
     @cached_property
+    def contacted(self) -> frozenset[str]:
+        """The names of the `devices` that an update reaches."""
+        return frozenset(name for name, device in self.devices.items() if device.contacted)
+
+    @cached_property
     def nodes_and_workers(self) -> Mapping[str, Node]:
         """All that a scheduler may have for a node. A worker has the state of its hypervisor."""
         workers = {
@@ -104,7 +110,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     def sample_hosts(self) -> frozenset[str]:
         """One contacted node for each server model in each group."""
         contacted = (node for node in self.nodes.values() if node.contacted)
-        samples = {(node.group, node.model and node.model.name): node.name for node in contacted}
+        samples = {node.hardware: node.name for node in contacted}
         return frozenset(samples.values())
 
     def shortfalls_of(self, kind: type[S]) -> Iterator[S]:
@@ -133,7 +139,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
 
     def is_checked(self, link: Link) -> bool:
         """Says whether an update can demand that the link works."""
-        ours = self.devices[link.a.device].contacted and self.devices[link.b.device].contacted
+        ours = link.a.device in self.contacted and link.b.device in self.contacted
         return ours and not self.has_failed(link)
 
     def links_behind(self, profile: str, host: str) -> list[Link]:
@@ -143,8 +149,17 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         return [link for nic in nics if (link := links.get(nic))]
 
     def profiles_of(self, node: Node) -> list[Profile]:
-        names = dict.fromkeys(nic.profile for nic in node.nics)
+        names = dict.fromkeys(nic.profile for nic in node.nics) if self.profiles else ()
         return [self.profiles[name] for name in names if name and name in self.profiles]
+
+    def links_in_nic_mode(self, node: Node) -> list[tuple[Profile, Link]]:
+        """The node's links through cards whose Arm cores do not run, each with its profile."""
+        return [
+            (profile, link)
+            for profile in self.profiles_of(node)
+            if profile.mode is DpuMode.NIC
+            for link in self.links_behind(profile.name, node.name)
+        ]
 
     def redundant_host(self, link: Link) -> RedundantHost | None:
         """Gives the host at a link's lower end, if it has `redundancy` on that fabric."""
@@ -152,6 +167,8 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
 
     def redundancy_of(self, node: Node) -> list[RedundantHost]:
         """Lists a node's own address on each fabric where it has one, in the order of its ports."""
+        if not any(fabric.redundant_hosts for fabric in self.fabrics.values()):
+            return []
         fabrics = (self.fabrics.get(name) for name in dict.fromkeys(n.fabric for n in node.nics))
         found = (fabric.redundant_hosts.get(node.name) for fabric in fabrics if fabric)
         return [host for host in found if host]
@@ -204,7 +221,9 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         return device.contacted and not passive
 
     def nccl_fabrics(self, node: Node) -> list[str]:
-        return collectives.nccl_fabrics(self.spec, node)
+        if node.hardware not in self._nccl_fabrics:
+            self._nccl_fabrics[node.hardware] = collectives.nccl_fabrics(self.spec, node)
+        return self._nccl_fabrics[node.hardware]
 
     def nccl_nics(self, node: Node) -> list[Nic]:
         fabrics = self.nccl_fabrics(node)
@@ -267,6 +286,10 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             if link.nic and link.nic.host != link.a.device:
                 links[link.nic.host].append(link)
         return dict(links)
+
+    @cached_property
+    def _nccl_fabrics(self) -> dict[Hashable, list[str]]:
+        return {}
 
     @cached_property
     def _queues_by_parent(self) -> dict[str | None, list[Queue]]:

@@ -36,18 +36,9 @@ def add_arm_card(steps: StepList, plan: Plan, dpu: Dpu, links: list[Link]) -> No
     steps.add(Section.CARD_FROM_HOST, _HEADING, from_host)
 
 
-def links_in_nic_mode(plan: Plan, node: Node) -> list[tuple[Profile, Link]]:
-    return [
-        (profile, link)
-        for profile in plan.profiles_of(node)
-        if profile.mode is DpuMode.NIC
-        for link in plan.links_behind(profile.name, node.name)
-    ]
-
-
 def add_host_cards(steps: StepList, plan: Plan, node: Node) -> None:
     """There is a step for each port: only the host knows which ports share a card."""
-    for profile, link in links_in_nic_mode(plan, node):
+    for profile, link in plan.links_in_nic_mode(node):
         assert link.nic
         model = profile.model
         settings = dict(sorted(profile.spec.firmware.items())) | card_settings(profile, model)

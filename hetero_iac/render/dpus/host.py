@@ -14,7 +14,7 @@ from hetero_iac.plan.fabric.qos import type_of_service
 from hetero_iac.plan.model import Link, Node, Plan
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.dpus.cards import CARD_EFFECTS, add_host_cards, links_in_nic_mode
+from hetero_iac.render.dpus.cards import CARD_EFFECTS, add_host_cards
 from hetero_iac.render.formats import digest, fill
 from hetero_iac.render.nodes import distros
 from hetero_iac.render.nodes.distros import Software
@@ -30,7 +30,7 @@ def add_offloads(rendered: Rendered, plan: Plan, node: Node) -> None:
     add_host_cards(steps, plan, node)
     if Section.FIRMWARE in steps.sections:
         rendered.effects |= CARD_EFFECTS
-    for _, link in links_in_nic_mode(plan, node):
+    for _, link in plan.links_in_nic_mode(node):
         if plan.fabrics[link.fabric].routed:
             add_port_health(steps, plan, link)
     for profile in plan.profiles_of(node):

@@ -1,5 +1,7 @@
 """A compute node's GPUs and FPGAs: packages, services, and what has to be set at each boot."""
 
+from functools import cache
+
 from hetero_iac.catalog import interconnect, scheduler_platform
 from hetero_iac.catalog.features import SchedulerFeature
 from hetero_iac.catalog.platform_names import SchedulerKind
@@ -23,7 +25,6 @@ from hetero_iac.render.formats import NOTICE, Files, as_yaml, digest
 from hetero_iac.render.impact import IDLE_FIRST, NEW_DRIVER
 from hetero_iac.render.nodes import distros
 from hetero_iac.render.nodes.distros import Software
-from hetero_iac.render.nodes.fpgas import add_cards
 from hetero_iac.render.nodes.gpu_drivers import add_other_makers_drivers
 from hetero_iac.render.nodes.mig_parted import mig_entries
 from hetero_iac.spec.accelerators import ImexOwner
@@ -46,12 +47,16 @@ def add_accelerators(rendered: Rendered, plan: Plan, node: Node) -> None:
     if any(gpus.model.is_nvidia for gpus in node.gpus):
         files |= _nvidia(rendered, plan, node)
     add_other_makers_drivers(rendered, plan, node)
-    add_cards(rendered.steps, plan, node)
+    if node.fpgas:
+        from hetero_iac.render.nodes.fpgas import add_cards
+
+        add_cards(rendered.steps, plan, node)
     if any(plan.spec.fabrics[nic.fabric].transport is not Transport.ETHERNET for nic in node.nics):
         files |= _unlimited_locked_memory()
     rendered.own.update(files)
 
 
+@cache
 def _unlimited_locked_memory() -> Files:
     """RDMA pins its buffers. A site may run any scheduler, whether or not the spec has it."""
     units = [scheduler_platform(kind).job_unit for kind in SchedulerKind.known()]

@@ -1,6 +1,7 @@
 """The settings of the library that runs a node's collectives: NCCL, RCCL or HCCL."""
 
 from collections import defaultdict
+from itertools import starmap
 
 from hetero_iac.catalog import nic_platform
 from hetero_iac.catalog.features import NicFeature
@@ -33,8 +34,7 @@ def collective_settings(steps: StepList, plan: Plan, node: Node) -> Files:
         return {}
     ports, heading = plan.nccl_nics(node), "NCCL's RDMA devices"
     devices = {nic.interface: nic.rdma for nic in ports if nic.rdma}
-    for interface, name in devices.items():
-        steps.add(Section.HARDWARE, heading, RdmaDeviceName(interface, name))
+    steps.add(Section.HARDWARE, heading, *starmap(RdmaDeviceName, devices.items()))
     if len(devices) < len(ports):
         devices, interfaces = {}, [nic.interface for nic in ports]
         for path in paths:

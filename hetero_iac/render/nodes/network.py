@@ -13,7 +13,6 @@ from hetero_iac.plan.model import Link, Node, Plan, PlannedFabric
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.nodes import nics
-from hetero_iac.render.nodes.bonds import add_bond
 from hetero_iac.render.nodes.collectives import collective_settings
 from hetero_iac.render.nodes.host_bgp import add_host_bgp
 from hetero_iac.render.nodes.ports import source_routing
@@ -57,6 +56,8 @@ def render_node(plan: Plan, node: Node) -> Rendered:
         )
     steps.extend(_tuning_steps(*tunings))
     for host in (host for host in redundant if host.is_bonded):
+        from hetero_iac.render.nodes.bonds import add_bond
+
         add_bond(steps, plan, node, host)
     files |= collective_settings(steps, plan, node)
     add_boot_unit(files, steps, BootUnit())

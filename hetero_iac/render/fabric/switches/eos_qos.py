@@ -1,7 +1,7 @@
 """Traffic classes, PFC and ECN, as lines of EOS's configuration."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from hetero_iac.plan.model import TrafficClass
 from hetero_iac.render.fabric.switches.intent import Intent
@@ -51,7 +51,7 @@ def global_settings(intent: Intent) -> Iterator[str]:
     # PFC pauses by CoS, and EOS swaps CoS 0 and 1 by default.
     swapped = (0, 1) if {0, 1} & set(intent.lossless_priorities) else ()
     yield from (f"qos map cos {n} to traffic-class {n}" for n in swapped)
-    yield from _dscp_maps(intent)
+    yield from _dscp_maps(tuple(intent.priority_by_dscp))
     yield from (f"qos map traffic-class {n} to cos {n}" for n in swapped)
     if intent.lossless_priorities:
         yield "priority-flow-control pause watchdog default timeout 0.2"
@@ -61,11 +61,12 @@ def global_settings(intent: Intent) -> Iterator[str]:
     yield "!"
 
 
-def _dscp_maps(intent: Intent) -> Iterator[str]:
-    dscps_by_priority = defaultdict(list)
-    for dscp, priority in enumerate(intent.priority_by_dscp):
-        dscps_by_priority[priority].append(str(dscp))
-    for priority, dscps in sorted(dscps_by_priority.items()):
+@cache
+def _dscp_maps(priority_by_dscp: tuple[int, ...]) -> list[str]:
+    lines = []
+    for priority in sorted(set(priority_by_dscp)):
+        dscps = [str(dscp) for dscp, to in enumerate(priority_by_dscp) if to == priority]
         for start in range(0, len(dscps), _DSCPS_PER_LINE):
             values = " ".join(dscps[start : start + _DSCPS_PER_LINE])
-            yield f"qos map dscp {values} to traffic-class {priority}"
+            lines.append(f"qos map dscp {values} to traffic-class {priority}")
+    return lines

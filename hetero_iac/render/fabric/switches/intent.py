@@ -208,9 +208,7 @@ class Intent:
         sessions = [
             {"neighbour": peer.neighbour, "device": peer.far_device, "asn": peer.far_asn}
             for peer in self.peers
-            if peer.leads_to_switch
-            and plan.devices[peer.far_device].contacted
-            and peer.name not in dead
+            if peer.leads_to_switch and peer.far_device in plan.contacted and peer.name not in dead
         ]
         return {"asn": self.switch.asn, "sessions": sessions}
 
