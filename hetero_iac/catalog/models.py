@@ -1,6 +1,7 @@
 """The format of the catalog, built in or the user's own."""
 
 import re
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -197,7 +198,7 @@ class SwitchModel(Entry):
         "The switch's power, which is counted against its rack's.", default=None
     )
 
-    @property
+    @cached_property
     def infiniband(self) -> bool:
         return any(system.infiniband for system in self.os)
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from hetero_iac.catalog import hypervisor_platform
@@ -13,7 +14,7 @@ from hetero_iac.plan.management.first_boot import AnySwitch, boot_server, has_fi
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.nodes.exports import serves_storage
 from hetero_iac.plan.phases import GROUPS, SECOND_HALF, STORAGE_TARGETS, STRAGGLERS
-from hetero_iac.render.formats import Files, as_yaml, fill, packaged
+from hetero_iac.render.formats import NOTICE, Files, as_yaml, packaged, static
 from hetero_iac.spec.access import Access, Api, Secret
 from hetero_iac.spec.snippets import secrets_in
 from hetero_iac.values.network import address_text
@@ -29,14 +30,19 @@ _ALWAYS_PRESENT = (
 
 
 def render_ansible(plan: Plan) -> Files:
-    keys = (device.access.ssh_key for device in plan.all_devices.values())
     return {
         **packaged("playbooks"),
-        "ansible.cfg": fill("ansible.cfg", key_in_environment=any(key and key.env for key in keys)),
+        "ansible.cfg": _settings(plan),
         "inventory.yml": as_yaml(inventory(plan, _connection)),
         # The build holds its one collection, which needs no other.
         "requirements.yml": as_yaml({"collections": []}),
     }
+
+
+def _settings(plan: Plan) -> str:
+    keys = (device.access.ssh_key for device in plan.all_devices.values())
+    agent = "ssh_agent = auto\n" if any(key and key.env for key in keys) else ""
+    return f"# {NOTICE}\n{static('ansible.cfg')}{agent}"
 
 
 def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dict[str, Any]:
@@ -74,6 +80,7 @@ def inventory(plan: Plan, connection: Callable[[Device], dict[str, Any]]) -> dic
     return {"all": {"hosts": hosts, "children": children, "vars": {"hetero_probes": probing}}}
 
 
+@cache
 def _group_name(name: str) -> str:
     return re.sub(r"\W", "_", name)
 

@@ -5,6 +5,8 @@ What only some estates need is imported where it is used, since its steps take a
 
 from collections.abc import Iterator
 
+from msgspec import Raw
+
 from hetero_iac.diagnostics.progress import stage, tracked
 from hetero_iac.plan.document import link_entries, plan_document
 from hetero_iac.plan.management.first_boot import AnySwitch, is_boot_server
@@ -17,7 +19,7 @@ from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.steps import add_version_check
-from hetero_iac.render.formats import Files, as_json, as_yaml_stream, digest, packaged
+from hetero_iac.render.formats import Files, as_json, as_yaml_stream, compact_json, digest, packaged
 from hetero_iac.render.monitoring import render_monitoring
 from hetero_iac.render.monitoring.desktops import add_license_metrics
 from hetero_iac.render.nodes import distros
@@ -42,8 +44,7 @@ def stream_build(
     plan: Plan, devices: dict[str, Rendered] | None = None
 ) -> Iterator[tuple[str, str]]:
     """Yields each file's path and text, so that a large build need never be in memory whole."""
-    document = {**plan_document(plan, with_links=False), "links": link_entries(plan)}
-    yield "plan.json", as_json(document)
+    yield "plan.json", _render_plan(plan)
     digests = {}
     for name, rendered in devices.items() if devices else _each_device(plan):
         files = rendered.files()
@@ -69,6 +70,12 @@ def stream_build(
     }
     for folder, files in folders.items():
         yield from ((f"{folder}/{path}", text) for path, text in files.items())
+
+
+def _render_plan(plan: Plan) -> str:
+    # As dictionaries, all the links of a large fabric at once would take 300 MB.
+    links = Raw(b"[%s]" % b",".join(map(compact_json, link_entries(plan))))
+    return as_json({**plan_document(plan, with_links=False), "links": links})
 
 
 def _render_access(plan: Plan) -> Files:

@@ -2,14 +2,18 @@
 
 import csv
 import io
+import json
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, lru_cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-import yaml
-from pydantic_core import to_json
+import msgspec
+from pydantic_core import to_jsonable_python
+
+from hetero_iac.render.yaml_text import dump_yaml
 
 if TYPE_CHECKING:
     import jinja2
@@ -19,21 +23,11 @@ Files = dict[str, str]
 
 NOTICE = "Written by hetero-iac from its spec. Changes made here are lost."
 
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_data(self, data: Any) -> yaml.Node:
-        # Most of an inventory is text, which needs none of the general method's look-ups.
-        if type(data) is str:
-            return yaml.ScalarNode("tag:yaml.org,2002:str", data)
-        return super().represent_data(data)
+compact_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 
 
 def as_yaml(document: Any) -> str:
-    text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
-    return f"# {NOTICE}\n{text}"
+    return f"# {NOTICE}\n{dump_yaml(document)}"
 
 
 def as_yaml_stream(documents: list[Any]) -> str:
@@ -46,7 +40,22 @@ def digest(text: str) -> str:
 
 def as_json(document: Any) -> str:
     """`json.dumps` gives the same text, but with an indent it walks the document in Python."""
-    return to_json(document, indent=2, ensure_ascii=True).decode() + "\n"
+    return ascii_text(msgspec.json.format(compact_json(document), indent=2) + b"\n")
+
+
+def ascii_text(encoded_json: bytes) -> str:
+    """JSON with escapes for all but ASCII, so that it reads the same in any locale."""
+    text = encoded_json.decode()
+    return text if text.isascii() else re.sub(r"[^\0-\x7f]+", _escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return json.dumps(match[0])[1:-1]
+
+
+def as_lines(*lines: str) -> str:
+    """A file of these lines, under the notice as a comment."""
+    return "\n".join((f"# {NOTICE}", *lines, ""))
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Sequence[object]], line_end: str = "\r\n") -> str:

@@ -84,8 +84,10 @@ def _write(root: int, name: str, text: str) -> None:
         os.close(file)
 
 
-def _chunks(text: str) -> Iterator[bytes]:
+def _chunks(text: str) -> Iterable[bytes]:
     """A large estate's plan.json would take another 120 MB if it were encoded whole."""
+    if len(text) <= _CHUNK:
+        return (text.encode(),)
     return (text[start : start + _CHUNK].encode() for start in range(0, len(text), _CHUNK))
 
 
@@ -168,13 +170,15 @@ class _PreviousBuild:
         except OSError:
             return False
         try:
-            mode = os.fstat(file).st_mode
-            return (
-                stat.S_ISREG(mode)
-                and bool(mode & stat.S_IXUSR) == text.startswith("#!")
-                and all(os.read(file, len(chunk)) == chunk for chunk in _chunks(text))
-                and not os.read(file, 1)
-            )
+            status, size = os.fstat(file), 0
+            is_executable = bool(status.st_mode & stat.S_IXUSR)
+            if not stat.S_ISREG(status.st_mode) or is_executable != text.startswith("#!"):
+                return False
+            for chunk in _chunks(text):
+                if os.read(file, len(chunk)) != chunk:
+                    return False
+                size += len(chunk)
+            return size == status.st_size
         finally:
             os.close(file)
 

@@ -1,7 +1,6 @@
 """Addresses and AS numbers: pinned ones stand, locked ones stay, the rest come from the pools."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
-from ipaddress import IPv4Network
 from itertools import chain
 
 from msgspec import Struct, field
@@ -266,12 +265,10 @@ def _planned(
 ) -> PlannedFabric:
     design = fabric.design
     spec = design.spec
-    spans = [span_of(prefix) for prefix in spec.addresses.hosts]
-    outside_the_pool: Iterator[IPv4Network] = (
-        link.addresses.prefix
-        for link in fabric.links
-        if link.nic and link.addresses and not any(link.addresses.local in span for span in spans)
-    )
+    unpooled = [link.addresses for link in fabric.links if link.nic and link.addresses]
+    for span in map(span_of, spec.addresses.hosts):
+        unpooled = [addresses for addresses in unpooled if addresses.local not in span]
+    outside_the_pool = (addresses.prefix for addresses in unpooled)
     behind_peers = (prefix for peer in spec.external.values() for prefix in peer.prefixes)
     networks = design.planning.spec.networks.values()
     subnets = (network.subnet for network in networks if network.fabric == design.name)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 from uuid import UUID
 
@@ -32,6 +32,7 @@ from hetero_iac.spec.estate import Spec, State
 from hetero_iac.values.names import natural_order
 
 S = TypeVar("S", bound=Shortfall)
+_usual_gpudirect = cache(GpuDirect)
 
 
 class Plan(Struct, frozen=True, kw_only=True, dict=True):
@@ -240,7 +241,9 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             return given if given.rdma or given.storage else None
         needs_acs = any(cards.model.needs_acs for cards in node.fpgas)
         able = any(g.model.is_nvidia or (g.model.is_instinct and not needs_acs) for g in node.gpus)
-        return GpuDirect() if able and not node.hypervisor and self.nccl_fabrics(node) else None
+        return (
+            _usual_gpudirect() if able and not node.hypervisor and self.nccl_fabrics(node) else None
+        )
 
     def domain_of(self, host: str) -> Domain | None:
         return self._domains_by_host.get(host)

@@ -1,6 +1,7 @@
 """The settings of the library that runs a node's collectives: NCCL, RCCL or HCCL."""
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import starmap
 
 from hetero_iac.catalog import nic_platform
@@ -10,8 +11,8 @@ from hetero_iac.device.sections import Section
 from hetero_iac.device.step_list import StepList
 from hetero_iac.device.steps.rdma import NCCL_DEVICES, NcclDevices, RdmaDeviceName
 from hetero_iac.plan.fabric.qos import ROCE, type_of_service
-from hetero_iac.plan.model import Node, Plan
-from hetero_iac.render.formats import Files, fill_shared
+from hetero_iac.plan.model import Node, Plan, PlannedFabric
+from hetero_iac.render.formats import Files, as_lines
 from hetero_iac.render.nodes import nics
 from hetero_iac.spec.accelerators import ImexOwner
 
@@ -40,18 +41,35 @@ def collective_settings(steps: StepList, plan: Plan, node: Node) -> Files:
         for path in paths:
             steps.add(Section.HARDWARE, heading, NcclDevices(f"/{path}", interfaces))
             steps.delivery.completed_on_device[f"/{path}"] = NCCL_DEVICES
-    roce = fabrics[0].traffic_class(ROCE) if fabrics else None
-    text = fill_shared(
-        "nccl.conf",
-        type_of_service=type_of_service(roce) if roce else None,
-        rails=bool(ports),
-        devices=tuple(devices.values()),
-        across_nodes=across_nodes,
-        separate_networks=sum(fabric.spec.planes for fabric in fabrics) > 1,
-        planes=any(fabric.spec.planes > 1 for fabric in fabrics),
-        sprayed=any(fabric.spec.sprays_packets for fabric in fabrics),
-    )
+    text = _settings(tuple(fabrics), tuple(devices.values()), bool(ports), across_nodes)
     return dict.fromkeys(paths, text)
+
+
+@lru_cache(maxsize=256)
+def _settings(
+    fabrics: tuple[PlannedFabric, ...], devices: tuple[str, ...], has_ports: bool, uses_imex: bool
+) -> str:
+    lines = []
+    if fabrics and (roce := fabrics[0].traffic_class(ROCE)):
+        lines.append(f"NCCL_IB_TC={type_of_service(roce)}")
+    if uses_imex:
+        # Left to itself, NCCL takes a broken IMEX for a reason to use the network.
+        lines.append("NCCL_MNNVL_ENABLE=1")
+    if sum(fabric.spec.planes for fabric in fabrics) > 1:
+        # No route leads from one plane or fabric to another, so a ring has to keep to its NIC.
+        lines.append("NCCL_CROSS_NIC=0")
+    if any(fabric.spec.planes > 1 for fabric in fabrics):
+        # A NIC's ports become one device, whose connections pair them plane by plane.
+        lines.append("NCCL_IB_MERGE_NICS=1")
+    if any(fabric.spec.sprays_packets for fabric in fabrics):
+        # NCCL then sends its data apart from the write that completes it, which must not overtake.
+        lines.append("NCCL_IB_ADAPTIVE_ROUTING=1")
+    if devices:
+        # The second "=" asks for an exact match: mlx5_1 would also select mlx5_10.
+        lines.append(f"NCCL_IB_HCA=={','.join(devices)}")
+    elif has_ports:
+        lines.append("# Found on this host by hetero-device:")
+    return as_lines(*lines)
 
 
 def _add_own_routes(steps: StepList, plan: Plan, node: Node) -> None:

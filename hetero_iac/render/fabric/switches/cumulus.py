@@ -26,7 +26,7 @@ from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF
 from hetero_iac.render.fabric.switches.serializers import as_nvue
 from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, loaded, tree_with_extras
 from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
-from hetero_iac.render.formats import digest, fill
+from hetero_iac.render.formats import NOTICE, digest
 from hetero_iac.render.impact import Effect
 from hetero_iac.spec.fabric import Fec
 
@@ -43,15 +43,25 @@ _ROCE_PROFILE_METRES = 100
 
 
 def render(intent: Intent) -> Rendered:
-    cabled = [interface for interface in intent.interfaces if interface.far_port]
     rendered = merged_by_driver(intent, STARTUP, as_nvue(_with_extras(intent)[0]))
     rendered.effects[STARTUP] = _effect
-    topology = fill("topology.dot", switch=intent.switch, cabled=cabled)
+    topology = _topology(intent)
     rendered.own["etc/ptm.d/topology.dot"] = topology
     reload = ServiceConfiguration("ptmd.service", digest(topology), reload=True)
     # After the push: PTM looks for the switch's host name in the graph.
     rendered.steps.add(Section.VERIFY, "PTM checks the cables against the plan", reload)
     return rendered
+
+
+def _topology(intent: Intent) -> str:
+    """The planned cables, as the graph that PTM reads."""
+    name = intent.switch.name
+    cables = [
+        f'    "{name}":"{interface.name}" -- "{interface.far_device}":"{interface.far_port}";\n'
+        for interface in intent.interfaces
+        if interface.far_port
+    ]
+    return f"// {NOTICE}\ngraph G {{\n{''.join(cables)}}}\n"
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:

@@ -68,7 +68,6 @@ def _key(indent: str, key: str) -> str:
     return indent + text if len(text) < _MAX_KEY_LENGTH else f"{indent}? {text}\n{indent}"
 
 
-@lru_cache(maxsize=16384)
 def _scalar(value: str | int) -> str:
     text = str(value)
     plain = isinstance(value, int) or bool(_PLAIN.fullmatch(text))
