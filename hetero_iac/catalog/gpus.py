@@ -10,6 +10,7 @@ from hetero_iac.values.base import (
     Choice,
     Count,
     Model,
+    OnDemand,
     OneOrMore,
     Text,
     doc,
@@ -218,8 +219,8 @@ class GpuModel(Entry):
     )
     graphics: bool = doc("False if the GPU only computes, and does no graphics.", default=True)
     licensed: bool = doc("True if guests take an NVIDIA licence.", default=False)
-    vgpu: Vgpu | None = doc("The GPU's vGPU types, if it has any.", default=None)
-    sriov: Sriov | None = doc(
+    vgpu: OnDemand[Vgpu] | None = doc("The GPU's vGPU types, if it has any.", default=None)
+    sriov: OnDemand[Sriov] | None = doc(
         "The GPU's SR-IOV virtual functions, for the mode `sriov`.", default=None
     )
     mig: dict[Text, Text] = doc("The geometry in mig.yaml of each MIG profile.", default={})

@@ -13,6 +13,7 @@ from hetero_iac.values.base import (
     Choice,
     Count,
     Model,
+    OnDemand,
     OneOrMore,
     Parsed,
     Text,
@@ -135,7 +136,7 @@ class CageBank(Model):
         default=(Split.model_construct(ways=1),),
     )
     service: bool = doc("True for a side port, which is never cabled automatically.", default=False)
-    sonic: SonicCages | None = doc(
+    sonic: OnDemand[SonicCages] | None = doc(
         "The cages' entries in platform.json, without which SONiC cannot use them.", default=None
     )
 
@@ -261,7 +262,7 @@ class Boards(Model):
         needs=DistroFeature.GPU_DRIVER,
         default=None,
     )
-    sharing: GpuSharing | None = doc(
+    sharing: OnDemand[GpuSharing] | None = doc(
         "The time-slicing by which several Kubernetes pods use each GPU.", needs=(), default=None
     )
     managed_by: GpuManager | None = doc(

@@ -237,7 +237,7 @@ class Fabric(Model):
     groups_per_pod: Count | None = doc(
         "The number of leaf groups in a pod, with three tiers.", needs=(), default=None
     )
-    grow_to: Growth | None = doc(
+    grow_to: OnDemand[Growth] | None = doc(
         "The size that spines, cores and address pools are planned for.", needs=(), default=None
     )
     leaf: Tier = doc("The leaf tier: the switches that nodes are cabled to.", needs=())

@@ -18,6 +18,11 @@ COORDINATORS = {
 }
 
 
+def job_name(job: Job) -> str:
+    """Several pods get a Service of the job's name, which has to start with a letter."""
+    return f"job-{job.name}" if job.spec.replicas > 1 and job.name[0].isdigit() else job.name
+
+
 def replicas_that_fit(plan: Plan, job: Job) -> int:
     """Counts the replicas that the working nodes of the job's queue hold in all."""
     offers = plan.working_offers(plan.queues[job.queue])

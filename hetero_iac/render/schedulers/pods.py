@@ -10,7 +10,7 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Cluster, Domain, Job
 from hetero_iac.plan.schedulers.placement import fabric_groups, nvlink_groups
 from hetero_iac.plan.schedulers.resources import HUGE_PAGES
-from hetero_iac.plan.schedulers.workloads import holding_domains
+from hetero_iac.plan.schedulers.workloads import holding_domains, job_name
 from hetero_iac.render.device import Refusal
 from hetero_iac.render.nodes.collectives import collective_settings
 from hetero_iac.render.schedulers import huge_pages, rdma
@@ -22,11 +22,6 @@ from hetero_iac.values.quantities import memory_text
 
 _RENDEZVOUS_PORTS = range(20000, 30000)  # below Kubernetes' node ports and Linux's ephemeral ones
 _LONGEST_HOST_NAME = 63
-
-
-def job_name(job: Job) -> str:
-    """Several pods get a Service of the job's name, which has to start with a letter."""
-    return f"job-{job.name}" if job.spec.replicas > 1 and job.name[0].isdigit() else job.name
 
 
 def pod_name_refusals(

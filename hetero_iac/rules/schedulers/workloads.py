@@ -14,12 +14,12 @@ from hetero_iac.plan.schedulers.queues import capacity_of
 from hetero_iac.plan.schedulers.resources import amount_text, whole_nvidia_gpu
 from hetero_iac.plan.schedulers.workloads import (
     COORDINATORS,
+    job_name,
     nvlink_rooms,
     replicas_on,
     replicas_that_fit,
 )
 from hetero_iac.plan.topology import Topology
-from hetero_iac.render.schedulers.pods import job_name
 from hetero_iac.rules.platforms import undeclared
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.spec.estate import State

@@ -7,7 +7,7 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job
 from hetero_iac.plan.schedulers.applied import namespace_of, priority_queue_of
 from hetero_iac.plan.schedulers.hierarchy import DOMAIN
-from hetero_iac.plan.schedulers.workloads import holding_domains
+from hetero_iac.plan.schedulers.workloads import holding_domains, job_name
 from hetero_iac.render.formats import Files, as_yaml_stream
 from hetero_iac.render.schedulers.kubernetes import (
     HOSTNAME,
@@ -21,7 +21,7 @@ from hetero_iac.render.schedulers.kubernetes import (
 )
 from hetero_iac.render.schedulers.kueue.quotas import ROOT
 from hetero_iac.render.schedulers.kueue.topology import LABELS
-from hetero_iac.render.schedulers.pods import job_name, job_pod
+from hetero_iac.render.schedulers.pods import job_pod
 from hetero_iac.render.schedulers.triton import triton_objects
 
 _PREFIX = "kueue.x-k8s.io/"

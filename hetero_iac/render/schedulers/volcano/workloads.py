@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hetero_iac.plan.schedulers.workloads import job_name
 from hetero_iac.catalog.compute import Engine
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job
