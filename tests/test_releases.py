@@ -92,14 +92,9 @@ def test_a_preview_names_the_files_that_one_line_changes(tmp_path):
     preview = importing(release, spec)
     for text in (spec.read_text(), spec.read_text().replace("icmp}", "tcp}")):
         spec.write_text(text)
-        changed.append(
-            {
-                (step["urn"].rpartition("::")[2], path, str(step["newState"]["inputs"]["files"]))
-                for step in preview()
-                for path in step.get("detailedDiff") or ()
-                if path.startswith("files")
-            }
-        )
-    new = changed[1] - changed[0]
-    assert {name for name, *_ in new} == {"gpu3-dpu", "gpu4-dpu"}
-    assert 'files["/etc/hetero-iac/ovsbr1.flows"]' in {path for _, path, _ in new}
+        inputs = {step["urn"]: step["newState"].get("inputs", {}) for step in preview()}
+        changed.append({urn: each for urn, each in inputs.items() if "change" in each})
+    before, after = changed
+    new = {urn: each["change"] for urn, each in after.items() if each != before[urn]}
+    assert {urn.rpartition("::")[2] for urn in new} == {"gpu3-dpu", "gpu4-dpu"}
+    assert all("/etc/hetero-iac/ovsbr1.flows" in change["rewrites"] for change in new.values())

@@ -13,7 +13,7 @@ from hetero_iac.changes.estate import estate
 from hetero_iac.changes.renames import Renames
 from hetero_iac.diagnostics.secrets import masked
 from hetero_iac.plan.model import Plan
-from hetero_iac.render.impact import NOT_SHIPPED, NOTHING, Effect, Impact, worst
+from hetero_iac.render.impact import LEFT_BY_DESKTOPS, NOT_SHIPPED, NOTHING, Effect, Impact, worst
 from hetero_iac.values.names import natural_order
 
 DEVICES = (Kind.SWITCH, Kind.NODE, Kind.DPU)
@@ -197,7 +197,7 @@ def _with_causes(changes: list[Change]) -> Iterator[Change]:
                 causes[device].append(Effect(change.effect.impact, f"follows from {cause}"))
         for difference in change.differences if entity.kind is Kind.DESKTOP else ():
             if difference.key == "host" and difference.effect not in desktops.KEEPS_RUNNING:
-                causes[str(difference.old)].append(desktops.LEFT_BY_DESKTOPS)
+                causes[str(difference.old)].append(LEFT_BY_DESKTOPS)
     for change in changes:
         if change.action is Action.CHANGED and change.entity.kind in DEVICES and change.files:
             yield replace(change, effect=worst((change.effect, *causes[change.entity.name])))

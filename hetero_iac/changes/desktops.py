@@ -7,20 +7,26 @@ from hetero_iac.changes.entities import Entity, Fact, Kind, only
 from hetero_iac.plan.desktops.migration import asks_for_live_migration, migrates_live
 from hetero_iac.plan.model import Desktop, Plan
 from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
-from hetero_iac.render.impact import LIVE, NEXT_START, NOTHING, STOP_FIRST, Effect, Impact
+from hetero_iac.render.impact import (
+    DISK_LEFT_BEHIND,
+    DISK_SET_ASIDE,
+    LIVE,
+    NEXT_START,
+    NOTHING,
+    STOP_FIRST,
+    Effect,
+    Impact,
+)
 from hetero_iac.spec.gateways import Broker
 from hetero_iac.values.network import address_text
 from hetero_iac.values.quantities import memory_text
 
-LEFT_BY_DESKTOPS = Effect(Impact.DESKTOP_RESTART, "it stops the desktops that move away")
 MIGRATED = Effect(Impact.HITLESS, "it is migrated while it runs")
 _BROKERS_OWN = Effect(Impact.NONE, "its broker makes, changes and removes its VM")
 KEEPS_RUNNING = MIGRATED, _BROKERS_OWN
 """The effects of a new host for which an apply stops no desktop."""
 
 _DELETED = Effect(Impact.DESTRUCTIVE, "it is stopped and deleted")
-_SET_ASIDE = Effect(Impact.DESTRUCTIVE, "its disk is set aside, and no later desktop gets it")
-_LEFT_BEHIND = Effect(Impact.DESTRUCTIVE, "its disk stays behind")
 _DISOWNED = Effect(
     Impact.DESTRUCTIVE, "its VM and disk stay the old estate's, unless you give `renamed_from`"
 )
@@ -68,19 +74,19 @@ def _desktop(build: Build, desktop: Desktop) -> Entity:
 
     entity = Entity(Kind.DESKTOP, desktop.name, f"pool {desktop.pool}, {share}")
     entity.place = f"on {desktop.host}" + (f", {gpu}" if gpu else "")
-    entity.removal = _SET_ASIDE if kept else _DELETED
+    entity.removal = DISK_SET_ASIDE if kept else _DELETED
     entity.devices = [desktop.host]
     entity.note("estate", plan.original_name, _DISOWNED)
     # The seats in which desktops take turns are named for their pool, and so are made anew.
     entity.note("pool", desktop.pool, STOP_FIRST if spec.concurrent and shares else NOTHING)
-    leaving = _LEFT_BEHIND if kept and not storage.shared else STOP_FIRST
+    leaving = DISK_LEFT_BEHIND if kept and not storage.shared else STOP_FIRST
     entity.note("host", desktop.host, STOP_FIRST, leaving=leaving, own=True, meaning=host)
     folder = hypervisor.storage_path
-    entity.note("storage", folder, NEXT_START, leaving=_LEFT_BEHIND if kept else NEXT_START)
+    entity.note("storage", folder, NEXT_START, leaving=DISK_LEFT_BEHIND if kept else NEXT_START)
     entity.note("type", share, STOP_FIRST)
     entity.note("gpu", gpu, STOP_FIRST, own=True)
     entity.note("mixed sizes", any(kind.family == "mixed" for kind in shares) or None, STOP_FIRST)
-    entity.note("persistent", kept, NEXT_START, leaving=_SET_ASIDE if kept else NEXT_START)
+    entity.note("persistent", kept, NEXT_START, leaving=DISK_SET_ASIDE if kept else NEXT_START)
     entity.note("firmware", spec.firmware, NEXT_START, leaving=_WONT_BOOT if kept else NEXT_START)
     image = spec.image and (spec.image.path or f"{spec.image.url} ({spec.image.sha256})")
     is_held = desktop.name in plan.held_back

@@ -4,7 +4,7 @@ from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Kind
 from hetero_iac.plan.management.first_boot import AnySwitch, image_of
 from hetero_iac.plan.model import Device
-from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact, by_hand
+from hetero_iac.render.impact import LIVE, NEW_SWITCH_OS, NOTHING, Effect, Impact, by_hand
 from hetero_iac.spec.estate import State
 
 REPLACED = by_hand(Impact.POWER_CYCLE, "changing hardware takes the device off")
@@ -55,7 +55,7 @@ def _readdressing(build: Build, device: Device, *, bmc: bool = False) -> Effect:
 
 
 def note_switch_system(entity: Entity, build: Build, switch: AnySwitch) -> None:
-    entity.note("os", switch.os, by_hand(Impact.DESTRUCTIVE, "installing another OS erases it"))
+    entity.note("os", switch.os, NEW_SWITCH_OS)
     upgrade = by_hand(Impact.REBOOT, "you upgrade the OS, which reboots the switch")
     entity.note("version", switch.version, upgrade, leaving=NOTHING, first=NOTHING)
     for_new_switches = Effect(Impact.NONE, "only a switch without an OS installs it")

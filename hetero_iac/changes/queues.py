@@ -10,7 +10,7 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job
 from hetero_iac.plan.schedulers.applied import fixed_settings, replicas_by_window
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.render.impact import LIVE, NOTHING, Effect, Impact
+from hetero_iac.render.impact import LIVE, NOTHING, RUN_ANEW, Effect, Impact
 from hetero_iac.render.schedulers.kubernetes import Part
 from hetero_iac.spec.queues import MINUTES_A_DAY
 
@@ -20,7 +20,6 @@ _LOCKED_OUT = Effect(Impact.HITLESS, "users who have no other account can no lon
 _ON_SUBMISSION = Effect(Impact.NONE, "a workload's files are yours to submit")
 _APPLIED = LIVE._replace(by_files=False)
 _STOPPED = Effect(Impact.DESTRUCTIVE, "its pods are deleted", by_files=False)
-_RUN_ANEW = Effect(Impact.DESTRUCTIVE, "its pods are deleted, and it starts anew")
 
 
 def queues(build: Build) -> Iterator[Entity]:
@@ -118,7 +117,7 @@ def _note_applied(entity: Entity, plan: Plan, job: Job, settings: dict[str, Any]
     entity.note_all("replicas by window", replicas_by_window(plan, job), _APPLIED)
     for key, value in (fixed | settings).items():
         is_replaced = key in fixed or (key == "engine" and bool(fixed))
-        entity.note_all(key, value, _RUN_ANEW if is_replaced else LIVE)
+        entity.note_all(key, value, RUN_ANEW if is_replaced else LIVE)
 
 
 def _configured_hosts(cluster: Cluster) -> list[str]:

@@ -19,19 +19,25 @@ from hetero_iac.deploy.devices import Devices
 from hetero_iac.deploy.engine import Engine
 from hetero_iac.deploy.kubernetes import OWNER, Objects, owner_mark
 from hetero_iac.deploy.outcomes import accepting
+from hetero_iac.deploy.preview import (
+    CHANGE,
+    change_in_words,
+    differences,
+    property_of,
+    shown_changes,
+)
+from hetero_iac.deploy.preview_impact import effect_of_update, impact_text, is_disruptive
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.deploy.schema import package_schema
 from hetero_iac.deploy.stack import KEYS, Settings
 from hetero_iac.device.approvals import Approvals
 from hetero_iac.diagnostics import did_you_mean
-from hetero_iac.render.impact import Impact
 from hetero_iac.render.pulumi import FIRST_BOOT, SCHEDULING, WAVE
-from hetero_iac.render.pulumi_settings import SETTINGS, effect_of_settings, has_settings
+from hetero_iac.render.pulumi_settings import SETTINGS
 from hetero_iac.render.schedulers.applied import FIXED
 
 _DRIFT = "drift"
 """An output that a refresh sets to what differs on the device, and that an update clears."""
-_NOT_COMPARED = ("build", "spec", OWNER)
 _NOT_DEVICES = ("Desktops", "FirstBoot", "Server")
 _IDENTITY = (
     "context",
@@ -86,7 +92,7 @@ class Provider(ResourceProviderServicer):
 
     def DiffConfig(self, request: Any, context: Any) -> Any:
         # A refresh takes its settings from the state, so that has to follow them.
-        changed = sorted(dict(_differences(_settings(request.olds), _settings(request.news))))
+        changed = sorted(dict(differences(_settings(request.olds), _settings(request.news))))
         changes = DiffResponse.DIFF_SOME if changed else DiffResponse.DIFF_NONE
         return DiffResponse(changes=changes, diffs=changed)
 
@@ -105,30 +111,31 @@ class Provider(ResourceProviderServicer):
         return Empty()
 
     def Check(self, request: Any, context: Any) -> Any:
+        resource = Resource(request.urn, MessageToDict(request.news), MessageToDict(request.olds))
+        if change := change_in_words(resource):
+            request.news[CHANGE] = change
         return provider_pb2.CheckResponse(inputs=request.news)
 
     def Diff(self, request: Any, context: Any) -> Any:
         old, new = _last_state(request), MessageToDict(request.news)
-        changes = _shown_changes(old, new)
-        effect = effect_of_settings(old, new)
-        if old.get("files") != new.get("files") and effect.impact.rank > Impact.HITLESS.rank:
+        resource, changes = Resource(request.urn, new, old), shown_changes(old, new)
+        if is_disruptive(effect := effect_of_update(resource)):
             # `--diff` prints warnings without their resource.
-            name = request.urn.rpartition("::")[2]
-            self._engine.warn(f"{name}: impact: {effect.impact.words}; {effect.why}", request.urn)
+            self._engine.warn(f"{resource.name}: impact: {impact_text(effect)}", request.urn)
         is_replaced = "serial" in changes.keys() & new.keys() and FIRST_BOOT not in new
         if is_replaced and not any(f":{kind}::" in request.urn for kind in _NOT_DEVICES):
             self._engine.warn(f"its serial is new. {accepting(new['address'])}", request.urn)
-        replaces = [key for key in _IDENTITY if key in changes]
-        changes |= dict.fromkeys(replaces, PropertyDiff.UPDATE_REPLACE)
+        replaces = [path for path, _ in differences(old, new) if path in _IDENTITY]
+        changes |= dict.fromkeys(changes.keys() & replaces, PropertyDiff.UPDATE_REPLACE)
         return DiffResponse(
             changes=DiffResponse.DIFF_SOME if changes else DiffResponse.DIFF_NONE,
-            diffs=sorted(set(map(_property_of, changes))),
+            diffs=sorted(set(map(property_of, changes))),
             detailedDiff={
-                path: PropertyDiff(kind=kind, inputDiff=_property_of(path) in SETTINGS)
+                path: PropertyDiff(kind=kind, inputDiff=property_of(path) in SETTINGS)
                 for path, kind in changes.items()
             },
             hasDetailedDiff=True,
-            replaces=replaces,
+            replaces=sorted(replaces),
             deleteBeforeReplace=True,  # two contexts may name one cluster
         )
 
@@ -160,6 +167,7 @@ class Provider(ResourceProviderServicer):
         self, urn: str, properties: Struct, context: Any
     ) -> Iterator[tuple[Handler, Resource]]:
         resource = Resource(urn, MessageToDict(properties))
+        resource.properties.pop(CHANGE, None)  # the state has it once, among the inputs
         handler: Handler = _Barriers() if resource.type == WAVE else self._devices
         try:
             yield self._objects if resource.type.startswith(SCHEDULING) else handler, resource
@@ -203,33 +211,3 @@ def _last_state(request: Any) -> Properties:
     outputs, inputs = MessageToDict(request.olds), MessageToDict(request.old_inputs)
     others = {key: value for key, value in outputs.items() if key not in SETTINGS}
     return others | {key: value for key, value in inputs.items() if key in SETTINGS}
-
-
-def _shown_changes(old: Properties, new: Properties) -> dict[str, Any]:
-    """Settings alone update nothing. Where they explain an update, the digests are left out."""
-    changes = dict(_differences(old, new))
-    changed = set(map(_property_of, changes))
-    if "files" not in new or changed.isdisjoint(SETTINGS):
-        return changes
-    if changed <= SETTINGS.keys():
-        return {}
-    hidden = {"files"} if has_settings(old) else SETTINGS
-    return {path: kind for path, kind in changes.items() if _property_of(path) not in hidden}
-
-
-def _property_of(path: str) -> str:
-    return path.partition("[")[0]
-
-
-def _differences(old: Properties, new: Properties, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each path that differs, down to single files, so that a preview names them."""
-    for key in old.keys() | new.keys():
-        path = f"{prefix}[{json.dumps(key)}]" if prefix else key
-        if path in _NOT_COMPARED or old.get(key) == new.get(key):
-            continue
-        if key not in old or key not in new:
-            yield path, PropertyDiff.ADD if key in new else PropertyDiff.DELETE
-        elif isinstance(old[key], dict) and isinstance(new[key], dict):
-            yield from _differences(old[key], new[key], path)
-        else:
-            yield path, PropertyDiff.UPDATE

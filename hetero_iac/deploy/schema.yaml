@@ -24,6 +24,7 @@ properties:
   firstBoot: [string, "A new device gets a first-boot `script`, or an `install`."]
   installApproved: [boolean, "True while the stack approves installing the device."]
   files: [object, "The digest of each of the device's files, by its path."]
+  change: [object, "What the last update changed, if no setting showed it. The provider sets it."]
   role: [string, "The switch's tier."]
   model: [string, "The device's model in the catalog."]
   os: [string, "The switch's operating system."]
@@ -52,8 +53,8 @@ properties:
 
 # The properties that several kinds of resource share.
 groups:
-  played: [build, spec]
-  device: [build, spec, address, serial, mac, files, firstBoot, installApproved]
+  played: [build, spec, change]
+  device: [build, spec, change, address, serial, mac, files, firstBoot, installApproved]
   switch: [role, model, os]
   node: [state, mtu, links, tenant, driver, mig, fpgaShell, xrt, bitstream, firmware]
   object: [context, kubeconfig, manifest]
@@ -98,7 +99,7 @@ resources:
   hetero:vdi:Desktops:
     description: All the desktops of one host.
     groups: [device]
-    inputs: [state, desktops, vcpus, memory, vgpu, images]
+    inputs: [state, desktops, names, migration, persistent, storage, vcpus, memory, vgpu, images]
   hetero:scheduling:NodeGroup:
     description: The labels and cordons of one group's Kubernetes nodes.
     inputs: [context, kubeconfig, group, cordoned, failed, labels, node_labels]

@@ -52,11 +52,16 @@ REHOUSED = Effect(
 NEW_SHELL = Effect(Impact.POWER_CYCLE, "a new FPGA shell loads after a cold start")
 STOP_FIRST = Effect(Impact.DESKTOP_RESTART, "it has to be stopped first")
 NEXT_START = Effect(Impact.DESKTOP_RESTART, "a desktop takes this at its next start")
+LEFT_BY_DESKTOPS = Effect(Impact.DESKTOP_RESTART, "it stops the desktops that move away")
 NEW_DRIVER = Effect(Impact.REBOOT, "a new driver loads at boot")
 KERNEL_OPTIONS = Effect(Impact.REBOOT, "the kernel takes its options at boot")
 IDLE_FIRST = Effect(Impact.REBOOT, "all work on the cards has to stop, as for a reboot")
 NEW_FIRMWARE = Effect(Impact.POWER_CYCLE, "a card takes its firmware settings at a cold start")
 NEW_IMAGE = Effect(Impact.DESTRUCTIVE, "installing an image erases the card")
+NEW_SWITCH_OS = Effect(Impact.DESTRUCTIVE, "installing another OS erases it", by_files=False)
+DISK_SET_ASIDE = Effect(Impact.DESTRUCTIVE, "its disk is set aside, and no later desktop gets it")
+DISK_LEFT_BEHIND = Effect(Impact.DESTRUCTIVE, "its disk stays behind")
+RUN_ANEW = Effect(Impact.DESTRUCTIVE, "its pods are deleted, and it starts anew")
 
 FileEffect = Effect | Callable[[str | None, str], Effect]
 """What it takes to write a file, or a function of its old text, if any, and its new one."""

@@ -6,15 +6,20 @@ They only describe the device's files, which alone decide whether it is updated.
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from hetero_iac.catalog.models import DpuModel
 from hetero_iac.device.sections import Scope
+from hetero_iac.plan.desktops.migration import asks_for_live_migration
 from hetero_iac.plan.dpus.firmware import card_settings
 from hetero_iac.plan.model import Device, Dpu, Node, Plan, Switch
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render import impact
 from hetero_iac.render.impact import LIVE, NOTHING, Effect
+from hetero_iac.spec.desktop_hardware import Image
 from hetero_iac.spec.dpus import DpuMode
+from hetero_iac.spec.hypervisors import Migration
+from hetero_iac.values.names import folded_names
 from hetero_iac.values.network import address_text
 from hetero_iac.values.quantities import memory_text
 
@@ -50,6 +55,12 @@ SETTINGS = {
     "firmware": Setting("string", "The BlueField's firmware settings.", impact.NEW_FIRMWARE),
     "image": Setting("string", "The release of the DPU's image.", impact.NEW_IMAGE, NOTHING),
     "desktops": Setting("object", "The number of the host's desktops, by pool."),
+    "names": Setting("string", "The names of the host's desktops, as ranges."),
+    "migration": Setting("string", "It is `live` if desktops keep running as they move away."),
+    "persistent": Setting(
+        "object", "Whether a pool keeps its disks.", impact.NEXT_START, impact.DISK_SET_ASIDE
+    ),
+    "storage": Setting("object", "The folder of each pool's kept disks.", impact.DISK_LEFT_BEHIND),
     "vcpus": Setting("object", "The vCPUs of a desktop, by pool.", impact.NEXT_START),
     "memory": Setting("object", "The memory of a desktop, by pool.", impact.NEXT_START),
     "vgpu": Setting("object", "The vGPU types of the desktops, by pool.", impact.STOP_FIRST),
@@ -60,7 +71,7 @@ SETTINGS = {
 def settings_of(plan: Plan, device: Device, scope: Scope) -> Values:
     values: Values = {}
     if scope is Scope.DESKTOPS:
-        values = _of_desktops(plan, device.name)
+        values = _of_desktops(plan, plan.nodes[device.name])
     elif scope is Scope.DEVICE and isinstance(device, Switch):
         values = _of_switch(plan, device)
     elif scope is Scope.DEVICE and isinstance(device, Node):
@@ -84,8 +95,6 @@ def has_settings(properties: Values) -> bool:
 
 def effect_of_settings(old: Values, new: Values) -> Effect:
     """Gives the worst effect that the settings show."""
-    if not has_settings(old):
-        return NOTHING
     return impact.worst(
         _effect(setting, old.get(key), new.get(key)) for key, setting in SETTINGS.items()
     )
@@ -94,8 +103,12 @@ def effect_of_settings(old: Values, new: Values) -> Effect:
 def _effect(setting: Setting, old: Any, new: Any) -> Effect:
     if setting.type == "object":  # a pool that comes or goes changes no other pool's desktops
         old, new = old or {}, new or {}
-        differs = any(old[pool] != new[pool] for pool in old.keys() & new.keys())
-        return setting.effect if differs else NOTHING
+        pools = old.keys() & new.keys()
+        return impact.worst(_effect_of_value(setting, old[pool], new[pool]) for pool in pools)
+    return _effect_of_value(setting, old, new)
+
+
+def _effect_of_value(setting: Setting, old: Any, new: Any) -> Effect:
     if old == new:
         return NOTHING
     return setting.effect if new else setting.removal or setting.effect
@@ -137,14 +150,19 @@ def _of_node(plan: Plan, node: Node) -> Values:
     }
 
 
-def _of_desktops(plan: Plan, host: str) -> Values:
-    desktops = [desktop for desktop in plan.desktops_on(host) if not desktop.spec.provisioned_by]
+def _of_desktops(plan: Plan, host: Node) -> Values:
+    assert host.hypervisor
+    desktops = [vm for vm in plan.desktops_on(host.name) if not vm.spec.provisioned_by]
     pools = sorted({desktop.pool: desktop.spec for desktop in desktops}.items())
     shares = {
         (desktop.pool, desktop.seat.share.label) for desktop in desktops if desktop.seat.share
     }
     return {
         "desktops": dict(sorted(Counter(desktop.pool for desktop in desktops).items())),
+        "names": folded_names(desktop.name for desktop in desktops),
+        "migration": asks_for_live_migration(host) and Migration.LIVE.value,
+        "persistent": {name: pool.persistent for name, pool in pools},
+        "storage": {name: host.hypervisor.storage_path for name, pool in pools if pool.persistent},
         "vcpus": {name: pool.vcpus for name, pool in pools},
         "memory": {name: memory_text(pool.memory) for name, pool in pools},
         "vgpu": {
@@ -152,13 +170,16 @@ def _of_desktops(plan: Plan, host: str) -> Values:
             for name, _ in pools
             if (labels := _listed(label for pool, label in shares if pool == name))
         },
-        # A URL may hold a password, so its digest stands for it.
         "images": {
-            name: pool.image.path or str(pool.image.sha256)[:12]
-            for name, pool in pools
-            if pool.image and not pool.persistent
+            name: _image(pool.image) for name, pool in pools if pool.image and not pool.persistent
         },
     }
+
+
+def _image(image: Image) -> str:
+    """A URL may hold a password, so only its file's name is given."""
+    file_name = urlsplit(image.url or "").path.rpartition("/")[2]
+    return image.path or f"{file_name} ({str(image.sha256)[:12]})"
 
 
 def _firmware(profile: Profile, model: DpuModel) -> str:

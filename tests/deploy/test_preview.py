@@ -1,10 +1,13 @@
 """The real Pulumi CLI, in runs that contact no device."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
 
+from hetero_iac.deploy.preview import change_in_words, shown_changes
+from hetero_iac.deploy.resource import Resource
 from tests.support.lab import copy_of_stacks, pulumi_environment, run
 from tests.support.needs import EXAMPLES
 from tests.support.specs import LAB, fabric
@@ -119,6 +122,36 @@ def test_a_preview_shows_a_setting_and_its_impact_in_place_of_digests(workspace,
     assert "n1: impact: link flap; a port is reset for a new MTU" in preview
     assert "steps.json" not in preview
     assert "former" not in preview
+
+
+def test_a_preview_names_files_and_removed_desktops_and_shows_no_digest(workspace, pulumi):
+    job = {"engine": "job", "queue": "training", "image": "a", "command": ["x"], "apply": True}
+    spec = edited(LAB, {"workloads.w": job | {"each": {"gpu": 1}}})
+    project = copy_of_stacks(workspace.folder, workspace.write(spec))
+    as_applied(pulumi, project)
+    edit = {
+        "devices.compute-leaf-01.extra": "ip forwarding",
+        "desktop_pools.office.count": 1,
+        "workloads.w.image": "b",
+    }
+    workspace.write(edited(spec, edit))
+    done = pulumi(project, "preview", "--diff")
+    preview = done.stdout + done.stderr
+    assert re.search(r'rewrites *: "/etc/frr/frr.conf', preview)
+    assert "that all BGP sessions are up, since the fabric's switches change" in preview
+    assert '"office-[001-002]" => "office-001"' in preview
+    assert "vdi1: impact: destructive; it deletes office-002" in preview
+    assert "w.job: impact: destructive; its pods are deleted" in preview
+    assert "1 to replace" in preview
+    assert not re.search(r"\b[0-9a-f]{16}\b", preview)
+
+
+def test_an_update_that_changes_nothing_keeps_the_stored_inputs():
+    inputs = {"files": {"/a": "1"}, "state": "active"}
+    stored = inputs | {"change": {"rewrites": "/a"}}
+    urn = "urn::p::hetero:compute:Node::n1"
+    assert change_in_words(Resource(urn, inputs, stored)) == stored["change"]
+    assert shown_changes(inputs, stored) == {}
 
 
 def test_a_stack_exports_the_plan_on_request(workspace, pulumi):

@@ -5,26 +5,28 @@ import json
 import pytest
 
 from hetero_iac.changes.compare import compare
+from hetero_iac.deploy.preview_impact import effect_of_update
+from hetero_iac.deploy.resource import Resource
 from hetero_iac.render.impact import Impact, worst
-from hetero_iac.render.pulumi_settings import effect_of_settings
-from tests.review.test_diff import CASES
+from tests.review.test_diff import CASES, IMAGED, KEPT
 from tests.support.specs import LAB
 from tests.support.workspace import edited
 
 
-def impacts(workspace, spec, edit):
+def impacts(workspace, spec, edit, is_locked=True):
     """The preview's, and that of `diff`."""
     plans, resources = [], []
-    workspace.lock(spec)
+    if is_locked:
+        workspace.lock(spec)
     for version in (spec, edited(spec, edit)):
         waves = json.loads(workspace.build(version)["pulumi/resources.json"])["waves"].values()
         resources.append({(e["type"], e["name"]): e["properties"] for wave in waves for e in wave})
         plans.append(workspace.plan())
     old, new = resources
+    where = {"spec": str(workspace.root), "build": "unused"}
     previewed = worst(
-        effect_of_settings(old[key], new[key])
+        effect_of_update(Resource(f"urn::p::{'::'.join(key)}", new[key] | where, old[key]))
         for key in old.keys() & new.keys()
-        if old[key].get("files") != new[key].get("files")
     )
     return previewed.impact, worst(change.effect for change in compare(*plans)).impact
 
@@ -37,10 +39,33 @@ def impacts(workspace, spec, edit):
         ({"nodes.train.gpus.driver": "580.65"}, Impact.REBOOT),
         ({"dpus.guard.firmware": {"PCI_WR_ORDERING": "1"}}, Impact.POWER_CYCLE),
         ({"desktop_pools.office.vcpus": 2}, Impact.DESKTOP_RESTART),
+        ({"desktop_pools.office.displays.count": 2}, Impact.DESKTOP_RESTART),
+        ({"desktop_pools.office.count": 1}, Impact.DESTRUCTIVE),
+        ({"desktop_pools": None}, Impact.DESTRUCTIVE),
+        ({"fabrics.compute.spine.os": "sonic"}, Impact.DESTRUCTIVE),
     ],
 )
 def test_the_usual_changes_are_rated_as_diff_rates_them(workspace, edit, expected):
     assert impacts(workspace, LAB, edit) == (expected, expected)
+
+
+@pytest.mark.parametrize(
+    ("spec", "edit"),
+    [
+        (KEPT, {"desktop_pools.office.persistent": False}),
+        (KEPT, {"nodes.vdi.hypervisor.storage.path": "/new"}),
+        (edited(IMAGED, {"devices.gpu3-dpu.serial": "A"}), {"devices.gpu3-dpu.serial": "B"}),
+    ],
+)
+def test_a_change_that_loses_a_disk_is_destructive(workspace, spec, edit):
+    assert impacts(workspace, spec, edit) == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
+
+
+def test_a_desktop_that_moves_is_not_taken_for_a_removed_one(workspace):
+    spec = edited(LAB, {"nodes.vdi.hosts": "vdi[1-2]"})
+    drained = {"devices.vdi1.state": "maintenance"}
+    rated = impacts(workspace, spec, drained, is_locked=False)
+    assert rated == (Impact.DESKTOP_RESTART, Impact.DESKTOP_RESTART)
 
 
 HARMLESS = [case[:2] for case in CASES if case[2].startswith(("hitless", "none"))]
