@@ -140,3 +140,7 @@ def test_a_huge_line_is_reported_quickly(workspace, run):
     assert run("validate", spec.name)[0] == 1
     assert masked("password: a" + " " * 50_000 + "b") == "password: ***"
     assert time.process_time() - started < 2
+
+
+def test_a_word_before_a_secret_counts_in_any_case():
+    assert masked("SNMP-SERVER COMMUNITY hunter2") == "SNMP-SERVER COMMUNITY ***"

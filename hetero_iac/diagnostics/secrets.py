@@ -19,7 +19,7 @@ _SECRET_WORDS = {"pass", "passwd", "pw", "pwd", "psk", "token", "apikey", "passk
 _LONG_WORDS = ("password", "passphrase", "credentials")
 _SHORT_WORDS = ("secret", "token")
 
-_KEY = r"""(?<![\w.-])["']?(?P<key>[\w.-]{1,64})["']?[ \t]{0,8}[:=\uff1a][ \t\xa0]*"""
+_KEY = r"""(?<![\w.-])["']?(?P<key>[\w.-]{1,64}+)["']?[ \t]{0,8}[:=\uff1a][ \t\xa0]*"""
 _SOURCE = r"""["']?(env["']?: *["']?[A-Za-z_]\w*|file["']?: *["']?~?/[^\s,}]*)["']?"""
 _LOGIN = rf"""\{{ *user: *["']?[\w@!.\\-]+["']?, *password: *\{{ *{_SOURCE} *\}} *\}}"""
 _NO_VALUE = (
@@ -43,7 +43,8 @@ _IN_TEXT = (
     rf"(snmp-server community|readonly-community(-v6)?|version [12]c?) +{_WORD}",
     rf"\b(auth|priv|encrypt)[ -](md5|sha\d*|aes\d*|3?des) +{_WORD}",
 )
-_CUE = r"(?i)pass|pw|psk|secret|token|key\b|credential|community|@|\?\w|auth|priv|snmp"
+# It is searched for in folded text, since a pattern that ignores case is ten times as slow.
+_CUE = r"pass|pw|psk|secret|token|key\b|credential|community|@|\?\w|auth|priv|snmp"
 
 
 def masked(text: str) -> str:
@@ -54,7 +55,7 @@ def masked(text: str) -> str:
 
 def may_hold_secrets(text: str) -> bool:
     """A quick test for generated files, whose keys are never misspelt."""
-    return bool(_pattern(_CUE).search(text))
+    return bool(_pattern(_CUE).search(text.casefold()))
 
 
 def with_masks(line: str, spans: Sequence[Span]) -> str:
@@ -67,6 +68,8 @@ def secret_spans(lines: Iterable[str]) -> Iterator[list[Span]]:
     """Where each line holds secrets. All that is indented under a secret's key is a part of it."""
     block: tuple[int, str] | None = None
     after_option = False
+    lone_option = _pattern(r" *- --([\w-]{1,64})")  # in a command's list of words
+    leading_key = _pattern(rf"[ \t-]*{_KEY}")
     for line in lines:
         indent = len(line) - len(line.lstrip())
         if block and line.strip() and indent <= block[0] and not line.startswith("- ", indent):
@@ -75,12 +78,12 @@ def secret_spans(lines: Iterable[str]) -> Iterator[list[Span]]:
             after_option = False
             yield [(len(line) - len(line.lstrip(" -")), len(line))]
             continue
-        option = _pattern(r" *- --([\w-]{1,64})").fullmatch(line)  # in a command's list of words
+        option = lone_option.fullmatch(line)
         after_option = bool(option and is_secret_key(option[1]))
         if block:
             yield _spans_in_block(line, indent, block[1])
             continue
-        first = _pattern(rf"[ \t-]*{_KEY}").match(line)
+        first = leading_key.match(line)
         if first and is_secret_key(first["key"]):
             block = (
                 first.start("key") - line.endswith(('"', "'"), 0, first.start("key")),
@@ -130,6 +133,8 @@ def _differs_by_a_letter(word: str, other: str) -> bool:
 
 
 def _after_keys(line: str) -> Iterator[Span]:
+    if not any(map(is_secret_key, _pattern(_KEY).findall(line))):
+        return
     position = 0
     while key := _pattern(_KEY).search(line, position):
         position = key.end()

@@ -99,7 +99,11 @@ def _add_storage(needs: _Needs, plan: Plan, profile: Profile) -> None:
     }
     answers = _Need(profile.name, "the answers of its NVMe portals", *traffic)
     used: set[int] = set()
+    addresses = {portal.address for portal in profile.portals}
+    is_guarded = any(map(guards.get, addresses))
     for client in clients_of(plan, profile):
+        if used == addresses and not is_guarded:
+            break  # further clients can add nothing
         for link, portal in paths_of(plan, profile, client.name):
             used.add(portal.address)
             if (guard := guards.get(portal.address)) and link.a_address is not None:
