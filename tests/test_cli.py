@@ -163,3 +163,9 @@ def test_a_host_that_is_like_no_other_gets_the_choices_as_ranges(workspace):
     spec = {"version": 1, "name": "t", "nodes": {"g": {"hosts": "gpu[001-048]"}}}
     errors = workspace.errors(spec | {"schedulers": {"s": scheduler}})
     assert "add it to a group under `nodes`, or use gpu[001-048]" in [e.hint for e in errors]
+
+
+@pytest.mark.parametrize("command", [(), ("validate",), ("lab", "up")])
+def test_help_gives_a_flag_no_type(run, command):
+    status, output, _ = run(*command, "--help")
+    assert (status, "--help" in output, "bool" in output) == (0, True, False)

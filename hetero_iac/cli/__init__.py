@@ -4,15 +4,33 @@ import errno
 import gc
 import os
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from hetero_iac.cli import cables, diff, discover, init, lab, review, specs, validate, verify
 from hetero_iac.cli.output import StatusLine, report
 from hetero_iac.diagnostics import SpecError, UsageError, progress
 
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _hide_flag_types(self, ctx)
+        return super().parse_args(ctx, args)
+
+
+def _hide_flag_types(command: Any, context: Any) -> None:
+    """Typer's help would show `--strict <bool>`, as if a flag took a value."""
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_types(subcommand, context)
+
+
 app = typer.Typer(
+    cls=_Commands,
     name="hetero-iac",
     help="Compile one spec of a GPU estate into Pulumi resources and Ansible playbooks.",
     no_args_is_help=True,
