@@ -2,10 +2,13 @@
 
 import random
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 
 from hetero_iac.plan.desktops.host_capacity import Demand, HostCapacity
+from hetero_iac.render.build import render_build
+from hetero_iac.render.schedulers import slurm
 from tests.support.night_work import DESKTOPS, NIGHT, ON_NETWORK, WORKERS, night_work
 from tests.support.workspace import edited
 
@@ -107,3 +110,10 @@ def test_a_bad_number_of_seats_is_one_error_at_its_place(workspace, concurrent, 
 def test_a_scheduler_that_takes_no_workers_needs_nodes(workspace):
     error = workspace.error(edited(NIGHT, {"schedulers.k": {"kind": "volcano"}}))
     assert error.message == "a volcano scheduler needs `nodes`"
+
+
+def test_slurms_shared_files_are_rendered_once_for_nodes_and_workers(workspace, monkeypatch):
+    plan, renderer = workspace.plan(NIGHT), Mock(wraps=slurm.shared_files)
+    monkeypatch.setattr(slurm, "shared_files", renderer)
+    render_build(plan)
+    assert renderer.call_count == 1

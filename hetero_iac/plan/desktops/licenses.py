@@ -32,5 +32,11 @@ def peak_seats(plan: Plan, edition: Edition, busiest_for: Collection[Edition] = 
     return +seats
 
 
+def peak_users(plan: Plan, edition: Edition, busiest_for: Collection[Edition] = ()) -> Counter[str]:
+    """Counts the licences that each pool's `peak_seats` hold: one for each session."""
+    seats = peak_seats(plan, edition, busiest_for)
+    return Counter({name: count * plan.pools[name].spec.sessions for name, count in seats.items()})
+
+
 def _count_seats(pool: PoolPlan, editions: Collection[Edition]) -> int:
     return sum(1 for seat in pool.seats.values() if seat.share and seat.share.edition in editions)

@@ -8,7 +8,7 @@ from hetero_iac.catalog import model_key, nic_platform
 from hetero_iac.catalog.gpus import Edition
 from hetero_iac.catalog.models import DpuModel, SwitchModel
 from hetero_iac.diagnostics import counted
-from hetero_iac.plan.desktops.licenses import peak_seats
+from hetero_iac.plan.desktops.licenses import peak_users
 from hetero_iac.plan.model import ManagementSwitch, Node, Plan, Switch
 from hetero_iac.plan.order.needs import Need, joined
 from hetero_iac.spec.dpus import DpuMode
@@ -168,9 +168,8 @@ def licenses(plan: Plan) -> Needs:
     for edition in Edition:
         owned = (plan.spec.licenses or {}).get(edition)
         description = joined("Licence for one concurrent user", owned and f"{owned:,} owned")
-        for pool, seats in peak_seats(plan, edition).items():
-            need = Need("license", edition.brand, pool, description, "NVIDIA")
-            yield need, seats * plan.pools[pool].spec.sessions
+        for pool, users in peak_users(plan, edition).items():
+            yield Need("license", edition.brand, pool, description, "NVIDIA"), users
 
 
 def racks(plan: Plan) -> Needs:

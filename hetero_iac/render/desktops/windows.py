@@ -13,7 +13,7 @@ from hetero_iac.plan.model.desktops import window_of, without_window
 from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import as_json, fill_shared
-from hetero_iac.render.schedulers import host_backend
+from hetero_iac.render.schedulers.hosts import shared_files
 from hetero_iac.spec.estate import State
 from hetero_iac.values.quantities import MIB
 
@@ -102,7 +102,7 @@ def _pool(pool: PoolPlan, host: HostCapacity) -> schedule.Pool:
 
 def _scheduler(plan: Plan, name: str) -> schedule.Scheduler:
     cluster = plan.clusters[name]
-    files = host_backend(cluster).shared_files(plan, cluster)
+    files = shared_files(plan, cluster)
     return schedule.Scheduler(
         cluster.spec.kind.module, {f"/{p}": text for p, text in files.items()}
     )

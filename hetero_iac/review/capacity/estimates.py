@@ -1,13 +1,13 @@
 """How many more desktops a pool can have, by sums. A trial of the plan then starts from there."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from math import ceil
 from typing import NamedTuple
 
 from hetero_iac.catalog.gpus import Edition
 from hetero_iac.plan.desktops.host_capacity import demand_of
-from hetero_iac.plan.desktops.licenses import peak_seats
+from hetero_iac.plan.desktops.licenses import peak_users
 from hetero_iac.plan.model import Plan, PoolPlan
 from hetero_iac.review.capacity.hypervisors import Hypervisors, idle_hosts
 from hetero_iac.review.capacity.use import Use
@@ -25,10 +25,8 @@ class PoolEstimates:
         self._idle = {n.name for nodes in hypervisors.groups.values() for n in idle_hosts(nodes)}
         self._by_shape: dict[Hashable, tuple[Estimate, int]] = {}
         self._addresses_taken = Counter(desktop.network_name for desktop in plan.desktops)
-        self._users: dict[Edition, int] = defaultdict(int)
-        for edition in Edition if plan.spec.licenses is not None else ():
-            for name, seats in peak_seats(plan, edition).items():
-                self._users[edition] += seats * plan.pools[name].spec.sessions
+        licensed = Edition if plan.spec.licenses is not None else ()
+        self._users = {edition: peak_users(plan, edition).total() for edition in licensed}
 
     def of(self, pool: PoolPlan, window: str) -> Estimate:
         # Like pools share their options, so thousands of them cost no more than one.

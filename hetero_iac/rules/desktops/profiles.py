@@ -1,6 +1,6 @@
 """Whether a pool's GPUs suit it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from hetero_iac.catalog import ModelCatalog, hypervisor_platform
@@ -9,7 +9,7 @@ from hetero_iac.catalog.gpus import Edition, GpuModel, Mode
 from hetero_iac.catalog.vgpu_types import vgpu_types
 from hetero_iac.diagnostics import Severity, counted, did_you_mean, listed, quoted
 from hetero_iac.plan import shortfalls
-from hetero_iac.plan.desktops.licenses import peak_seats
+from hetero_iac.plan.desktops.licenses import peak_users
 from hetero_iac.plan.desktops.options import ADVISED_FOR_MEDIUM, drives
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.gpu_shares import Share
@@ -283,12 +283,12 @@ def too_few_licenses(plan: Plan, topology: Topology) -> Iterator[Finding]:
     if (owned := plan.spec.licenses) is None:
         return
     for edition in Edition:
-        pools, lent = _users(plan, edition, [edition]), 0
+        pools, lent = peak_users(plan, edition, [edition]), 0
         if edition is Edition.VPC and pools.total() > owned.get(edition, 0):
             # A vWS that is spare in one window may not be in another.
             both, vws = [Edition.VPC, Edition.VWS], owned.get(Edition.VWS, 0)
-            if spare := max(0, vws - _users(plan, Edition.VWS, both).total()):
-                pools, lent = _users(plan, edition, both), spare
+            if spare := max(0, vws - peak_users(plan, Edition.VWS, both).total()):
+                pools, lent = peak_users(plan, edition, both), spare
         if (needed := pools.total()) > (have := owned.get(edition, 0)) + lent:
             shared = any(plan.pools[name].spec.sessions > 1 for name in pools)
             who = "user" if shared else "desktop"
@@ -300,11 +300,6 @@ def too_few_licenses(plan: Plan, topology: Topology) -> Iterator[Finding]:
                 f"buy {needed - have - lent:,} more, or lower a pool's `{_size_key(plan, pools)}`",
                 notes=(listed(f"{count:,} in {quoted(name)}" for name, count in pools.items()),),
             )
-
-
-def _users(plan: Plan, edition: Edition, busiest_for: list[Edition]) -> Counter[str]:
-    seats = peak_seats(plan, edition, busiest_for)
-    return Counter({name: count * plan.pools[name].spec.sessions for name, count in seats.items()})
 
 
 def _size_key(plan: Plan, pools: Iterable[str]) -> str:
