@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from hetero_iac.diagnostics import Diagnostic, Location, Origin, quoted
+from hetero_iac.spec.file_kinds import FileKind, kind_of, wrong_kind
 from hetero_iac.spec.files import MAX_SPEC_MIB, MalformedError, read_text
 from hetero_iac.spec.tree import Tree, dotted
 from hetero_iac.spec.yaml_errors import syntax_error
@@ -23,6 +24,9 @@ _MERGE_KEY = "<<"
 def read_yaml(path: Path, diagnostics: list[Diagnostic]) -> Tree:
     """Parse one file. Faults that leave the rest readable are added to `diagnostics`."""
     text = read_text(path)
+    if text.lstrip().startswith("{") and kind_of(text) is FileKind.FACTS:
+        hint = "name the spec, and give this file to `verify` as --facts"
+        raise wrong_kind(str(path), FileKind.FACTS, "a spec", hint)
     try:
         return _Reader(str(path), text, diagnostics).document()
     except yaml.MarkedYAMLError as error:

@@ -63,13 +63,14 @@ _buffer = _quantity(
 _watts = _quantity("a power", {"w": 1, "kw": 1000}, "45kW")
 _metres = _quantity(
     "a length",
+    # NetBox spells its units out.
     {
-        "cm": Fraction(1, 100),
-        "m": 1,
-        "km": 1000,
-        "in": Fraction("0.0254"),
-        "ft": Fraction("0.3048"),
-        "mi": Fraction("1609.344"),
+        **dict.fromkeys(("cm", "centimeters", "centimetres"), Fraction(1, 100)),
+        **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1),
+        **dict.fromkeys(("km", "kilometers", "kilometres"), 1000),
+        **dict.fromkeys(("in", "inch", "inches"), Fraction("0.0254")),
+        **dict.fromkeys(("ft", "foot", "feet"), Fraction("0.3048")),
+        **dict.fromkeys(("mi", "mile", "miles"), Fraction("1609.344")),
     },
     "3m",
 )

@@ -46,6 +46,10 @@ DESKTOP_CASES = [
             {"nodes.new.hypervisor.migration": None},
         )
     ),
+    *(
+        ("pool-granted-to-nobody", edited(PORTAL, {key: grant}), {key: None}, f"{P}.gateway")
+        for key, grant in ((f"{P}.groups", ["staff"]), ("desktops", {"p-001": {"user": "user1"}}))
+    ),
     (
         "rdp-certificate-unchecked",
         edited(PORTAL, {f"{P}.rdp_certificate": "ab" * 32}),

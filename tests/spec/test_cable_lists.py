@@ -72,10 +72,23 @@ def test_a_fabric_takes_only_its_own_rows_of_a_shared_list(workspace):
             "length,length_unit",
             "{0},dcim.interface,{1},{2},dcim.interface,{3},2.5,m",
         ),
+        ("ID,Side A,Termination A,Side B,Termination B,Length", "7,{0},{1},{2},{3},2.50 Meters"),
+        (
+            "Side A,Termination A,Side B,Termination B,Length,Length unit",
+            "{0},{1},{2},{3},250,Centimeters",
+        ),
         ("Device A;Port A;Device B;Port B;Length (m);Speed [Gbps]", "{0};{1};{2};{3};2,5;200"),
         ("Side A,a_device,a_port,b_device,b_port,length", "front,{0},{1},{2},{3},2.5m"),
     ],
-    ids=["NetBox", "older NetBox", "NetBox import", "units in the header", "our spelling wins"],
+    ids=[
+        "NetBox",
+        "older NetBox",
+        "NetBox import",
+        "a unit in words",
+        "a column of units in words",
+        "units in the header",
+        "our spelling wins",
+    ],
 )
 def test_other_headers(workspace, header, row):
     def plan(header, row):

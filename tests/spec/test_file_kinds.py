@@ -43,3 +43,11 @@ def test_a_workbook_is_known_by_its_first_bytes(tmp_path):
     (tmp_path / "b.csv").write_bytes(b"caf\xe9")
     assert binary_kind_of(tmp_path / "a.csv") is FileKind.WORKBOOK
     assert binary_kind_of(tmp_path / "b.csv") is None
+
+
+def test_facts_in_place_of_a_spec_give_one_error(workspace, run):
+    workspace.write(TEXTS[FileKind.FACTS], "facts.json")
+    status, output, errors = run("validate", "facts.json")
+    assert status == 1
+    assert "this seems to be the facts that `gather` writes, not a spec" in output + errors
+    assert "1 error," in output + errors

@@ -44,6 +44,25 @@ def desktop_cannot_be_woken(plan: Plan, topology: Topology) -> Iterator[Finding]
 
 
 @rule(Severity.WARNING)
+def pool_granted_to_nobody(plan: Plan, topology: Topology) -> Iterator[Finding]:
+    """A pool is behind a gateway, and has neither `groups` nor a desktop with a `user`.
+
+    Why it matters: the gateway's connections are granted to no one, so no user sees a desktop.
+
+    Fix: give the pool `groups`, or its desktops a `user` under `desktops`.
+    """
+    pools = plan.spec.desktop_pools.items()
+    if ungranted := [name for name, pool in pools if pool.gateway and not pool.groups]:
+        assigned = {desktop.pool for desktop in plan.desktops if desktop.user}
+        for name in (name for name in ungranted if name not in assigned):
+            yield Finding(
+                ("desktop_pools", name, "gateway"),
+                f"no user is granted the desktops of {quoted(name)}",
+                "give the pool `groups`, or its desktops a `user` under `desktops`",
+            )
+
+
+@rule(Severity.WARNING)
 def rdp_certificate_unchecked(plan: Plan, topology: Topology) -> Iterator[Finding]:
     """A gateway logs its users in to desktops whose RDP certificate it cannot check.
 
