@@ -30,7 +30,7 @@ def objects(build, kind):
 
 
 def subnets(plan):
-    return {link.nic[:2]: link.pods.prefix for link in plan.links if link.pods}
+    return {link.nic.host_and_interface: link.pods.prefix for link in plan.links if link.pods}
 
 
 @pytest.mark.parametrize(("edit", "ports"), [({}, 2), (PLANES, 4)])

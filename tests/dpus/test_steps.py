@@ -31,7 +31,9 @@ def test_a_host_connects_rail_by_rail_in_the_storage_class(server):
     done = server.on_device(server.host, spec, "storage")
     links = server.workspace.plan().links
     at = {
-        link.nic[:2]: ".".join(map(str, link.a_address.to_bytes(4))) for link in links if link.nic
+        link.nic.host_and_interface: ".".join(map(str, link.a_address.to_bytes(4)))
+        for link in links
+        if link.nic
     }
     assert sorted(matching(done, "nvme")) == sorted(
         f"nvme connect --nqn={NQN} --transport=rdma --traddr={at[store, port]} --trsvcid=4420 "

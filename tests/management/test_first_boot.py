@@ -96,7 +96,7 @@ class Site:
         return sorted(file.read_text()[:17] for file in (self.root / paths.LEARNED[1:]).iterdir())
 
     def table(self, name, *macs):
-        switch, port = self.reservations[name].port[:2]
+        switch, port = self.reservations[name].port.device_and_port
         return {switch: {port: list(macs)}}
 
 
@@ -187,7 +187,7 @@ def test_a_switchs_keys_are_learned_once_until_it_is_replaced(site):
 
 def test_a_device_is_recognised_by_its_port_and_so_is_its_replacement(site):
     site.deliver(BY_PORT)
-    switch, port = site.reservations["n1"].port[:2]
+    switch, port = site.reservations["n1"].port.device_and_port
     assert site.call("n1", approved=True, is_last=False)["ports"] == {switch: [port]}
     assert site.update(approved=True, tables=site.table("n1", MAC))["changes"] == ["installed"]
     site.update(logged_in=True, tables=site.table("n1", OTHER_MAC))
@@ -214,7 +214,7 @@ def test_a_switch_that_onie_installs_is_not_known_by_its_serial_number(site):
     """udhcpc_args, in ONIE's lib/onie/functions, sends only the platform."""
     spec = edited(BY_PORT, {"fabrics.f.leaf.os": "sonic", "devices.f-leaf-01.serial": "MT1"})
     site.deliver(edited(spec, {"fabrics.f.leaf.image": BOOT_FILE}))
-    switch, port = site.reservations["f-leaf-01"].port[:2]
+    switch, port = site.reservations["f-leaf-01"].port.device_and_port
     assert site.call("f-leaf-01", is_last=False)["ports"] == {switch: [port]}
 
 

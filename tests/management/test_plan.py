@@ -24,7 +24,7 @@ def of_size(nodes, **changes):
 
 def allocations(plan):
     reservations = plan.management.reservations.values()
-    uplinks = {(link.a[:2], link.b[:2]) for link in plan.management.links}
+    uplinks = {(link.a.device_and_port, link.b.device_and_port) for link in plan.management.links}
     return {(found.name, found.address) for found in reservations} | uplinks
 
 
@@ -53,7 +53,7 @@ def test_an_address_pinned_outside_the_subnet_is_cabled_and_not_reserved(workspa
 @pytest.mark.parametrize(("nodes", "switches"), [(21, 1), (22, 2), (109, 5), (110, 6), (400, 19)])
 def test_the_switches_form_a_tree_in_which_no_port_is_used_twice(workspace, nodes, switches):
     network = workspace.plan(of_size(nodes)).management
-    ends = Counter(end[:2] for link in network.links for end in (link.a, link.b))
+    ends = Counter(end.device_and_port for link in network.links for end in (link.a, link.b))
     assert (len(network.switches), max(ends.values())) == (switches, 1)
     assert network.reservations["boot"].port.device == "management-01"
     for name, switch in list(network.switches.items())[1:]:
@@ -120,7 +120,7 @@ def test_renamed_devices_keep_their_addresses_and_ports(workspace):
     after = workspace.plan(edited(MANAGED, renames)).management.reservations
     assert after["oob"].address == before["management-01"].address
     assert after["m1-bmc"].address == before["n1-bmc"].address
-    assert after["m1"].port[:2] == ("oob", before["n1"].port.port)
+    assert after["m1"].port.device_and_port == ("oob", before["n1"].port.port)
 
 
 def test_a_new_server_moves_to_the_first_switch_even_if_that_is_full(workspace):
@@ -129,7 +129,7 @@ def test_a_new_server_moves_to_the_first_switch_even_if_that_is_full(workspace):
     assert workspace.error(spec).rule == "locked-must-move"
     network = workspace.lock(reallocate=[]).management
     assert network.reservations["n40"].port.device == "management-01"
-    assert max(Counter(link.b[:2] for link in network.links).values()) == 1
+    assert max(Counter(link.b.device_and_port for link in network.links).values()) == 1
 
 
 def test_nodes_are_cabled_to_the_switch_in_their_rack(workspace):

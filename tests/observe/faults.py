@@ -96,7 +96,7 @@ def infiniband_link_on_one_lane(site):
 
 @fault("mtu", "rails", SPINE, says="has the MTU 1500")
 def small_mtu_on_a_switch(site):
-    site.port(*site.link(LEAF, SPINE).b[:2])["mtu"] = 1500
+    site.port(*site.link(LEAF, SPINE).b.device_and_port)["mtu"] = 1500
 
 
 @fault("fec-errors", "rails", "gpu1", says="had 2 errors in 2 s, of 5 in all")
@@ -157,7 +157,7 @@ def route_with_one_path(site):
 
 @fault("bgp-sessions", "front-end", "gpu1", says="is Active")
 def host_without_a_session(site):
-    leaf_port = " ".join(site.link("gpu1", "rail0").b[:2])
+    leaf_port = " ".join(site.link("gpu1", "rail0").b.device_and_port)
     site.step_differs("LeavesHearHost", "gpu1", leaf_port, "Active", "Established")
 
 

@@ -25,7 +25,7 @@ class Floor:
         self.plan = plan
         self.far = {}
         for link in plan.links:
-            self.plug(link.a[:2], link.b[:2])
+            self.plug(link.a.device_and_port, link.b.device_and_port)
         self.ports = set(self.far)
 
     def plug(self, a, b):
@@ -222,7 +222,7 @@ def test_what_was_seen_reads_back_as_the_fabrics_cables(workspace, floor):
         edited(SPEC, {"fabrics.f.cables": "seen.csv", "fabrics.f.leaf.count": 4})
     )
     assert floor.faults(views) == []
-    (link,) = (each for each in floor.plan.links if each.a[:2] == ("n1", "eth0"))
+    (link,) = (each for each in floor.plan.links if each.a.device_and_port == ("n1", "eth0"))
     assert (link.b.port, link.a_address.to_bytes(4)) == ("swp2", bytes([198, 19, 7, 1]))
 
 

@@ -157,7 +157,7 @@ def test_what_the_spec_has_given_up_is_not_missed():
     site = Site(edited(RAILS, {"devices.gpu1.state": "failed"}))
     assert "gpu1" not in site.devices
     for link in site.plan.links_of("gpu1"):
-        site.port(*link.b[:2])["state"] = "no-link"
+        site.port(*link.b.device_and_port)["state"] = "no-link"
     assert [result for result in site.results() if result.status != "pass"] == []
 
 

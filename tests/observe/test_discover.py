@@ -186,7 +186,7 @@ def test_a_bgp_neighbour_outside_is_an_external_peer(found):
     found.devices[SPINE]["peering"]["peers"]["192.0.2.1"] = 64500
     plan = found.plan()
     (peer,) = plan.fabrics["net"].peers
-    assert (peer.end[:2], peer.asn, peer.speed) == ((SPINE, "swp60"), 64500, 100)
+    assert (peer.end.device_and_port, peer.asn, peer.speed) == ((SPINE, "swp60"), 64500, 100)
     assert (peer.addresses.local, plan.switches[SPINE].managed) == (0xC0000200, True)
 
 

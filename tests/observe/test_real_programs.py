@@ -35,7 +35,7 @@ def test_ibnetdiscover_shows_which_cable_between_unnamed_switches_is_missing(tmp
             adapter["guid"] = guids[f"{host}-{adapter['interface']}"]
     wrong = [r for r in site.results() if r.check == "cables" and r.status != "pass"]
     assert {(r.device, r.port, r.status) for r in wrong} == {
-        (*end[:2], "fail") for end in (lost.a, lost.b)
+        (*end.device_and_port, "fail") for end in (lost.a, lost.b)
     }
 
 

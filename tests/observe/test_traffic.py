@@ -41,7 +41,7 @@ def test_a_healthy_fabric_passes_and_every_link_sends_and_receives(name):
         for host, test in fleet.sent("rdma-write")
     }
     bonded = {("store1", "rail1"), ("store2", "rail1")}  # a bond is tested as one
-    nics = {link.nic[:2] for link in site.plan.links if link.nic} - bonded
+    nics = {link.nic.host_and_interface for link in site.plan.links if link.nic} - bonded
     assert used == {(*nic, is_sender) for nic in nics for is_sender in (True, False)}
 
 

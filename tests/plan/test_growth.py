@@ -27,8 +27,10 @@ def identities(plan):
     """Everything that must not move, by what identifies it."""
     found = {name: (each.asn, each.loopback) for name, each in plan.switches.items()}
     for link in plan.links:
-        key = link.nic[:2] if link.nic else (link.a.device, link.b.device, link.a.port)
-        found[key] = link.b[:2], link.a_address
+        key = (
+            link.nic.host_and_interface if link.nic else (link.a.device, link.b.device, link.a.port)
+        )
+        found[key] = link.b.device_and_port, link.a_address
     return found
 
 

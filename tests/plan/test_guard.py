@@ -1,8 +1,7 @@
 """The new lock is held against the old, whatever the planners did."""
 
-from dataclasses import fields
-
 import pytest
+from msgspec.structs import fields, replace
 
 from hetero_iac.plan.front_panel import Port
 from hetero_iac.plan.lock.guard import unannounced_moves
@@ -29,18 +28,18 @@ def test_every_table_of_the_lock_is_one_kind_of_record():
         ("asns", "f-leaf-01", lambda asn: asn + 50, "fabrics.f"),
         ("loopbacks", "f-leaf-01", lambda address: address + 50, "fabrics.f.addresses.loopbacks"),
         ("racks", "n1", lambda rack: "r2", "nodes.g.racks"),
-        ("nics", ("n1", "eth0"), lambda nic: nic._replace(port=Port(9)), "fabrics.f"),
+        ("nics", ("n1", "eth0"), lambda nic: replace(nic, port=Port(9)), "fabrics.f"),
         (
             "nics",
             ("n1", "eth0"),
-            lambda nic: nic._replace(address=nic.address + 50),
+            lambda nic: replace(nic, address=nic.address + 50),
             "fabrics.f.addresses.hosts",
         ),
-        ("links", ("f-leaf-01", Port(32)), lambda link: link._replace(port=Port(31)), "fabrics.f"),
+        ("links", ("f-leaf-01", Port(32)), lambda link: replace(link, port=Port(31)), "fabrics.f"),
         (
             "links",
             ("f-leaf-01", Port(32)),
-            lambda link: link._replace(address=link.address + 500),
+            lambda link: replace(link, address=link.address + 500),
             "fabrics.f.addresses.links",
         ),
         ("desktops", "p-001", lambda seat: seat._replace(host="h9"), "desktop_pools.p"),

@@ -169,7 +169,7 @@ def test_a_leaf_gets_no_more_uplinks_than_its_os_can_use(workspace):
 
 def test_a_pair_of_leaves_peers_over_its_links(workspace):
     plan = workspace.lock(PAIR)
-    assert [(link.a.port, link.b[:2]) for link in plan.links if link.joins_leaves] == [
+    assert [(link.a.port, link.b.device_and_port) for link in plan.links if link.joins_leaves] == [
         ("swp31", ("f-leaf-02", "swp31")),
         ("swp32", ("f-leaf-02", "swp32")),
     ]

@@ -110,13 +110,13 @@ def test_a_node_can_be_on_several_fabrics(workspace):
 def test_cards_take_their_names_and_ports_in_order(workspace):
     nics = group("n1", nics=4)["nics"]["f"] | {"dpu": "d", "dpu_name": "{host}-sdpu{n}"}
     plan = workspace.plan(edited(fabric(1), {"nodes.g.nics.f": nics, "dpus.d.model": "B3220"}))
-    ends = [(link.nic.interface, *link.a[:2]) for link in plan.links_of("n1")]
+    ends = [(link.nic.interface, *link.a.device_and_port) for link in plan.links_of("n1")]
     assert ends[1:3] == [("eth1", "n1-sdpu1", "p1"), ("eth2", "n1-sdpu2", "p0")]
 
 
 def test_a_card_in_nic_mode_is_part_of_its_node(workspace):
     plan = workspace.plan(edited(fabric(1), {"nodes.g.nics.f.dpu": "d", "dpus.d.model": "B3140H"}))
-    assert (plan.dpus, plan.links_of("n1")[0].a[:2]) == ({}, ("n1", "eth0"))
+    assert (plan.dpus, plan.links_of("n1")[0].a.device_and_port) == ({}, ("n1", "eth0"))
 
 
 @pytest.mark.parametrize(

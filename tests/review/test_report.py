@@ -73,8 +73,8 @@ def test_the_cable_list_reads_back_as_the_same_links(workspace, report, spec):
         return sorted(
             (
                 each.fabric,
-                each.a[:3],
-                each.b[:3],
+                (each.a.device_and_port, each.a.position),
+                (each.b.device_and_port, each.b.position),
                 each.speed,
                 each.lanes,
                 each.length,
@@ -241,7 +241,9 @@ def test_names_that_look_like_values_stay_text_in_the_cable_list(workspace, repo
         ("'dec2", "'3-4"),
     ]
     read_back = workspace.plan(listed(spec, plan))
-    assert {link.a[:2] for link in read_back.links} == {link.a[:2] for link in plan.links}
+    assert {link.a.device_and_port for link in read_back.links} == {
+        link.a.device_and_port for link in plan.links
+    }
 
 
 def test_names_that_look_like_values_stay_text_in_the_list_of_desktops(report):

@@ -56,7 +56,7 @@ def rows(pattern, cables=(*CABLES, *FOREIGN)):
 
 
 def cables_of(plan):
-    return sorted((*link.a[:2], *link.b[:2]) for link in plan.links)
+    return sorted((*link.a.device_and_port, *link.b.device_and_port) for link in plan.links)
 
 
 def plan_with(workspace, text, spec=SITE):

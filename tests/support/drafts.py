@@ -6,7 +6,10 @@ from tests.support.healthy import healthy_facts
 
 
 def cables_of(plan):
-    return sorted((*link.a[:2], *link.b[:2], link.a_address, link.b_address) for link in plan.links)
+    return sorted(
+        (*link.a.device_and_port, *link.b.device_and_port, link.a_address, link.b_address)
+        for link in plan.links
+    )
 
 
 def numbers_of(plan):
@@ -35,7 +38,7 @@ def facts_in_use(root, plan):
 
 
 def _add_link(plan, devices, link):
-    lower = link.nic[:2] if link.nic else link.a[:2]
+    lower = link.nic.host_and_interface if link.nic else link.a.device_and_port
     if link.nic and link.nic.host in devices:
         host = devices[link.nic.host]
         layer = "ethernet" if plan.fabrics[link.fabric].routed else "infiniband"
@@ -49,7 +52,7 @@ def _add_link(plan, devices, link):
             card["id"] = pci[0]
         elif link.speed > 400:
             card["id"] = "15b3:1023"
-    ends = (lower, link.a_address), (link.b[:2], link.b_address)
+    ends = (lower, link.a_address), (link.b.device_and_port, link.b_address)
     for ((name, port), address), ((far, _), far_address) in (ends, ends[::-1]):
         if address and name in devices:
             devices[name]["ports"][port]["addresses"] = [f"{address_text(address)}/31"]

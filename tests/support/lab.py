@@ -144,7 +144,7 @@ class RunningLab:
         """Each host interface's address."""
         links = self.workspace.plan().links
         return {
-            link.nic[:2]: ".".join(map(str, link.a_address.to_bytes(4)))
+            link.nic.host_and_interface: ".".join(map(str, link.a_address.to_bytes(4)))
             for link in links
             if link.nic
         }

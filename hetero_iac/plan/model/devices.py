@@ -135,6 +135,10 @@ class Nic(Struct, frozen=True):
     plane: int = 0
     rail: int = 0
 
+    @property
+    def host_and_interface(self) -> tuple[str, str]:
+        return self.host, self.interface
+
 
 class Gpus(NamedTuple):
     model: GpuModel

@@ -35,7 +35,7 @@ S = TypeVar("S", bound=Shortfall)
 _usual_gpudirect = cache(GpuDirect)
 
 
-class Plan(Struct, frozen=True, kw_only=True, dict=True):
+class Plan(Struct, frozen=True, kw_only=True, eq=False, dict=True, weakref=True):
     spec: Spec
     original_name: str
     """The estate's name before any rename. Identities derive from it."""

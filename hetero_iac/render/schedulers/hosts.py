@@ -1,16 +1,19 @@
 """The files and steps that schedulers need on their controllers and nodes."""
 
+from weakref import WeakKeyDictionary
+
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Cluster
 from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import Files
 from hetero_iac.render.schedulers import host_backend
 
+_shared_files: WeakKeyDictionary[Plan, dict[str, Files]] = WeakKeyDictionary()
+
 
 def shared_files(plan: Plan, cluster: Cluster) -> Files:
     """The files that all of a scheduler's hosts and workers get, rendered once for each plan."""
-    # A plan cannot be hashed, so they are kept with it, as its cached properties are.
-    rendered: dict[str, Files] = vars(plan).setdefault("_shared_scheduler_files", {})
+    rendered = _shared_files.setdefault(plan, {})
     if cluster.name not in rendered:
         rendered[cluster.name] = host_backend(cluster).shared_files(plan, cluster)
     return rendered[cluster.name]

@@ -56,5 +56,5 @@ class Acceptance:
     def has_failed(self, link: Link) -> bool:
         ends = {link.a.device_and_port, link.b.device_and_port}
         if link.nic:
-            ends.add((link.nic.host, link.nic.interface))
+            ends.add(link.nic.host_and_interface)
         return not self._failed_ports.isdisjoint(ends)

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from hetero_iac.plan.schedulers.workloads import job_name
 from hetero_iac.catalog.compute import Engine
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Job
 from hetero_iac.plan.schedulers.hierarchy import DOMAIN
-from hetero_iac.plan.schedulers.workloads import holding_domains
+from hetero_iac.plan.schedulers.workloads import holding_domains, job_name
 from hetero_iac.render.formats import Files, as_yaml, as_yaml_stream
 from hetero_iac.render.schedulers import huge_pages
 from hetero_iac.render.schedulers.engines import flink_config, spark_defaults
@@ -23,7 +22,6 @@ from hetero_iac.render.schedulers.pods import (
     add_huge_pages,
     add_shared_memory,
     hold_to_nvlink,
-    job_name,
     job_pod,
 )
 from hetero_iac.render.schedulers.triton import triton_objects
