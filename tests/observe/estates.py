@@ -102,7 +102,7 @@ class Site:
         return next(link for link in links if upper in (link.b.device, link.a.port))
 
     def cut(self, link):
-        for name, port, *_ in (link.a, link.b):
+        for name, port in (link.a.device_and_port, link.b.device_and_port):
             self.port(name, port)["state"] = "no-link"
             lldp = self.devices[name]["lldp"]
             lldp["neighbours"] = [heard for heard in lldp["neighbours"] if heard["on"] != port]

@@ -192,7 +192,7 @@ def test_a_bgp_neighbour_outside_is_an_external_peer(found):
 
 def test_a_fault_of_the_estate_is_waived_with_its_finding(found):
     link = next(link for link in found.original.links if not link.nic)
-    for name, port, *_ in (link.a, link.b):
+    for name, port in (link.a.device_and_port, link.b.device_and_port):
         own = found.devices[name]
         own["lldp"]["neighbours"] = [n for n in own["lldp"]["neighbours"] if n["on"] != port]
         del own["peering"]["peers"][port]

@@ -46,6 +46,7 @@ INTERCONNECTS = {
 # These use such a word for something else, or advise on a value that no platform has.
 NO_CHOICE_OF_PLATFORM = {
     "render/desktops/access/horizon.py": {"MANAGE_BY_VSPHERE_CLIENT"},  # a value of Horizon's API
+    "render/steps.py": {"Before=frr.service"},  # the daemon, which hosts run too
     "catalog/gpus.py": {"on Hyper-V use `sriov` (GPU-P) or `passthrough` (DDA)", *INTERCONNECTS},
     "spec/fabric.py": {"ConnectX and BlueField NICs do not speak it"},
     "spec/file_kinds.py": {"SLURM_TOPOLOGY", "Slurm's topology.conf", "SONiC's config_db.json"},
