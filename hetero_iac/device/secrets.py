@@ -15,8 +15,8 @@ from typing import Callable, Iterable, Mapping
 from .context import Device
 from .errors import DeviceError
 from .result import Result
+from .secret_reference import REFERENCE
 
-REFERENCE = re.compile(r"\$\{((?:env|file):[^}\n]*)\}")
 _MASK = "***"
 # A switch prints a secret in a form of its own, such as a hash or a reversible cipher.
 _AFTER_KEYWORD = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from importlib import import_module
-from typing import Any, ClassVar, Dict, Mapping
+from typing import Any, ClassVar, Dict, Iterable, Mapping
 
 from .commands import wait_until
 from .context import Device
@@ -85,7 +85,8 @@ class Step(ABC):
         return type(self).undo is not Step.undo
 
     def as_document(self) -> dict[str, Any]:
-        return {"step": self._name_in_documents, **self.__dict__}
+        (document,) = as_documents([self])
+        return document
 
 
 class Check(Step):
@@ -119,6 +120,10 @@ class AwaitedCheck(Check):
             return
         if differences := self.differences(device):
             raise FailedCheckError(self.complaint(differences))
+
+
+def as_documents(steps: Iterable[Step]) -> list[dict[str, Any]]:
+    return [{"step": step._name_in_documents, **step.__dict__} for step in steps]
 
 
 def step_from_document(document: Mapping[str, Any]) -> Step:

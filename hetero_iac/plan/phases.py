@@ -78,8 +78,10 @@ class Phase(NamedTuple):
         return self.pace in (Pace.TOGETHER, Pace.AS_ONE)
 
     def resource_type(self, plan: Plan, device: Device) -> str | None:
-        types = (kind for group, kind in self.resource_types.items() if group.has(plan, device))
-        return next(types, None)
+        for group, kind in self.resource_types.items():
+            if group.has(plan, device):
+                return kind
+        return None
 
 
 # Each phase starts when all of the one before it has succeeded.

@@ -1,22 +1,11 @@
-"""What a back end gives for one device: its files and steps, or a refusal."""
-
-from typing import NamedTuple
+"""What a back end gives for one device: its files and steps."""
 
 from msgspec import Struct, field
 
 from hetero_iac.device.step_list import StepList
-from hetero_iac.diagnostics import Origin
 from hetero_iac.render.formats import Files
 from hetero_iac.render.impact import FileEffect
 from hetero_iac.render.steps import step_files
-
-
-class Refusal(NamedTuple):
-    """Something that a back end cannot express."""
-
-    origin: Origin
-    message: str
-    hint: str | None = None
 
 
 class Rendered(Struct):

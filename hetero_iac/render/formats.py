@@ -23,7 +23,8 @@ Files = dict[str, str]
 
 NOTICE = "Written by hetero-iac from its spec. Changes made here are lost."
 
-compact_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
+_json = msgspec.json.Encoder(enc_hook=to_jsonable_python)
+compact_json, json_lines = _json.encode, _json.encode_lines
 
 
 def as_yaml(document: Any) -> str:

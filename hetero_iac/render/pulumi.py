@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from hetero_iac.device.sections import Scope, scope_of_file
@@ -115,14 +116,17 @@ def _resource(plan: Plan, phase: Phase, kind: str, device: Device, files: Digest
     # A read-back, such as that of routing, has no files of its own, and follows the device's.
     is_apart = phase.scope in (Scope.MANAGEMENT, Scope.FIRST_BOOT, Scope.DESKTOPS)
     scope = phase.scope if is_apart else Scope.DEVICE
-    properties["files"] = {
-        f"/{path}": file_digest
-        for path, file_digest in sorted(files.items())
-        if scope_of_file(f"/{path}") is scope
-    }
+    paths = _paths_in(scope, *files)
+    properties["files"] = {on_device: files[path] for on_device, path in paths}
     alike = None if phase.pace is Pace.TOGETHER else _kind(device)
     name, parts = device.name, _parts(plan, device)
     return Resource(kind, name, properties, phase.tag, (name,), alike, parts, device.renamed_from)
+
+
+@lru_cache(maxsize=256)  # most devices have the same paths as the one before
+def _paths_in(scope: Scope, *paths: str) -> list[tuple[str, str]]:
+    """Those that belong to the scope, each as it is on the device and in the build."""
+    return [(f"/{path}", path) for path in sorted(paths) if scope_of_file(f"/{path}") is scope]
 
 
 def _kind(device: Device) -> str:

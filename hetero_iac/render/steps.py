@@ -4,10 +4,10 @@ from functools import cache
 from typing import NamedTuple
 
 from hetero_iac.device.sections import Section
-from hetero_iac.device.step import Step
+from hetero_iac.device.step import Step, as_documents
 from hetero_iac.device.step_list import FILE_NAME, StepList
 from hetero_iac.device.steps.system import Service
-from hetero_iac.render.formats import NOTICE, Files, as_lines, ascii_text, compact_json
+from hetero_iac.render.formats import NOTICE, Files, as_lines, ascii_text, compact_json, json_lines
 
 _BOOT_UNIT = "hetero-iac.service"
 _FILE = b'{\n%s  "sections": {\n%s\n  }\n}\n'
@@ -94,6 +94,6 @@ def _as_text(steps: StepList) -> str:
 def _headings(headings: dict[str, list[Step]]) -> bytes:
     texts = []
     for heading, steps in headings.items():
-        lines = map(compact_json, map(Step.as_document, steps))
-        texts.append(_HEADING % (compact_json(heading), _BETWEEN_STEPS.join(lines)))
+        lines = json_lines(as_documents(steps))[:-1].replace(b"\n", _BETWEEN_STEPS)
+        texts.append(_HEADING % (compact_json(heading), lines))
     return b",\n".join(texts)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import ValidationError
 
-from hetero_iac.device.secrets import REFERENCE
+from hetero_iac.device.secret_reference import REFERENCE
 from hetero_iac.spec.access import Secret
 from hetero_iac.values.base import BadValueError, Parsed, text_of
 

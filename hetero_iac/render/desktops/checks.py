@@ -7,7 +7,7 @@ from hetero_iac.catalog.features import HypervisorFeature
 from hetero_iac.catalog.gpus import Mode
 from hetero_iac.diagnostics import Origin, quoted
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.spec.desktops import Firmware
 from hetero_iac.values.quantities import MIB
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from hetero_iac.device.desktops.description import Cluster
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.desktops import checks, description
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.device import Rendered
 from hetero_iac.spec.cluster_api import split_endpoint
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.hypervisors import Migration

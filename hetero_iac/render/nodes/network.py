@@ -12,9 +12,9 @@ from hetero_iac.plan.fabric.host_routes import HostRoutes, host_routes
 from hetero_iac.plan.model import Link, Node, Plan, PlannedFabric
 from hetero_iac.plan.model.dpus import Profile
 from hetero_iac.render.device import Rendered
+from hetero_iac.render.formats import Files
 from hetero_iac.render.nodes import nics
 from hetero_iac.render.nodes.collectives import collective_settings
-from hetero_iac.render.nodes.host_bgp import add_host_bgp
 from hetero_iac.render.nodes.ports import source_routing
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.spec.fabric import Transport
@@ -37,9 +37,12 @@ def render_node(plan: Plan, node: Node) -> Rendered:
     steps = StepList()
     link_of = {link.nic.interface: link for link in plan.links_of(node.name) if link.nic}
     redundant = plan.redundancy_of(node)
-    speaking_bgp = [host for host in redundant if not host.is_bonded]
+    files: Files = {}
     # The host's own address comes before the routes that have it as their source.
-    files = add_host_bgp(steps, plan, node, speaking_bgp) if speaking_bgp else {}
+    if speaking_bgp := [host for host in redundant if not host.is_bonded]:
+        from hetero_iac.render.nodes.host_bgp import add_host_bgp
+
+        files = add_host_bgp(steps, plan, node, speaking_bgp)
     own_addresses = {host.fabric: address_text(host.address) for host in redundant}
     tenant, tunings = plan.overlay.tenant_of(node.name), []
     for index, nic in enumerate(node.nics):

@@ -1,15 +1,16 @@
 """Scheduler back ends: one module for each entry of the catalog, named for it."""
 
 from collections.abc import Iterator
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
-from hetero_iac.device.step_list import StepList
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import Cluster, Job
-from hetero_iac.render.backends import backend_module
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal, backend_module
 from hetero_iac.render.formats import Files
 from hetero_iac.render.schedulers.kubernetes import Part
+
+if TYPE_CHECKING:  # `validate` starts sooner without the steps
+    from hetero_iac.device.step_list import StepList
 
 
 class Backend(Protocol):
@@ -37,7 +38,7 @@ class HostBackend(Backend, Protocol):
         """The files that only this host has."""
 
     def add_steps(
-        self, steps: StepList, plan: Plan, cluster: Cluster, node: Node, files: Files
+        self, steps: "StepList", plan: Plan, cluster: Cluster, node: Node, files: Files
     ) -> None:
         """Adds the steps that make the host's daemons use `files`."""
 

@@ -10,7 +10,7 @@ from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Amounts, Cluster
 from hetero_iac.plan.schedulers.resources import amount_text
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.spec.accelerators import ImexOwner
 from hetero_iac.spec.estate import State
 from hetero_iac.spec.queues import MigStrategy

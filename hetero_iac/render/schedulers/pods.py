@@ -11,7 +11,7 @@ from hetero_iac.plan.model.schedulers import Cluster, Domain, Job
 from hetero_iac.plan.schedulers.placement import fabric_groups, nvlink_groups
 from hetero_iac.plan.schedulers.resources import HUGE_PAGES
 from hetero_iac.plan.schedulers.workloads import holding_domains, job_name
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.nodes.collectives import collective_settings
 from hetero_iac.render.schedulers import huge_pages, rdma
 from hetero_iac.render.schedulers.kubernetes import group_affinity, resources

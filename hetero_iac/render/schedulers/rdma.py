@@ -8,7 +8,7 @@ from hetero_iac.device.approvals import Action
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import Amounts, Cluster
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.schedulers import sriov
 from hetero_iac.render.schedulers.kubernetes import Part, manifest
 from hetero_iac.spec.queues import PodRdma

@@ -26,7 +26,7 @@ from hetero_iac.plan.schedulers.hierarchy import hierarchy
 from hetero_iac.plan.schedulers.placement import nvlink_groups
 from hetero_iac.plan.schedulers.resources import gpu_type
 from hetero_iac.plan.schedulers.workloads import has_blocks, tasks_per_node
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.render.schedulers.slurm_accounting import (
     AccountingSteps,

@@ -11,7 +11,7 @@ from hetero_iac.catalog.features import NicFeature
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Link, Nic, Plan
 from hetero_iac.plan.model.schedulers import Cluster
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.schedulers.kubernetes import (
     Manifest,
     Part,

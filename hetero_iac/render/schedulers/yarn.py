@@ -12,7 +12,7 @@ from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Amounts, Cluster, Job, Queue
 from hetero_iac.plan.schedulers.queues import capacity_of, summed
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.formats import NOTICE, Files, digest
 from hetero_iac.render.schedulers.engines import flink_config, spark_defaults
 from hetero_iac.spec.queues import CPU, MEMORY

@@ -9,7 +9,6 @@ from hetero_iac.diagnostics import Origin, Severity, counted, listed
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.shortfalls_management import ManagementSubnetFull, TooFewManagementPorts
 from hetero_iac.plan.topology import Topology
-from hetero_iac.render.management.switches import backend
 from hetero_iac.rules.rule import Finding, rule
 from hetero_iac.values.network import address_text, span_of
 
@@ -120,6 +119,8 @@ def management_switch_unsuitable(plan: Plan, topology: Topology) -> Iterator[Fin
     """
     if not plan.management or not (tier := plan.management.spec.switches):
         return
+    from hetero_iac.render.management.switches import backend  # other specs start sooner
+
     for switch in plan.management.switches.values():
         model, at = switch.model, switch.origin
         if tier.os != switch.os:

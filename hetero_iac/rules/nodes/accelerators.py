@@ -9,10 +9,10 @@ from hetero_iac.catalog.gpus import Mode
 from hetero_iac.device.versions import major_of
 from hetero_iac.diagnostics import Severity, listed, quoted
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.plan.nodes.gpu_drivers import driver_of
 from hetero_iac.plan.nodes.mig import profiles_of, solve
 from hetero_iac.plan.nodes.scale_up import island_of
 from hetero_iac.plan.topology import Topology
-from hetero_iac.render.nodes.gpu_drivers import driver_of
 from hetero_iac.rules.rule import Finding, rule
 
 # The first and last branches of NVIDIA's data-centre driver for each architecture.

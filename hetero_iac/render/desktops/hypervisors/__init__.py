@@ -1,20 +1,22 @@
 """Hypervisor back ends: one module for each kind, named for it."""
 
 from collections.abc import Iterator
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from hetero_iac.catalog.platform_names import HypervisorKind
 from hetero_iac.device import sections
 from hetero_iac.plan.model import Node, Plan
-from hetero_iac.render.backends import backend_module
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal, backend_module
+
+if TYPE_CHECKING:  # `validate` starts sooner without the steps
+    from hetero_iac.render.device import Rendered
 
 DESKTOPS_FOLDER = sections.DESKTOPS_FOLDER.removeprefix("/")
 """Files in it belong to the host's `Desktops` resource, and all others to its `Hypervisor`."""
 
 
 class Backend(Protocol):
-    def render(self, plan: Plan, node: Node, rendered: Rendered) -> None:
+    def render(self, plan: Plan, node: Node, rendered: "Rendered") -> None:
         """Add the host's files and steps. This is only called on a plan without errors."""
 
     def refusals(self, plan: Plan, node: Node) -> Iterator[Refusal]:

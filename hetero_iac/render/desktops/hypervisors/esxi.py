@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from posixpath import normpath
 
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.desktops import checks, description
 from hetero_iac.render.desktops.vgpu_manager import add_manager_checks
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.device import Rendered
 
 _DATASTORES = "/vmfs/volumes/"
 

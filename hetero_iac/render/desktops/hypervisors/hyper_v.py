@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.desktops import checks, description
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.device import Rendered
 
 # Hyper-V's commands take brackets, like * and ?, for wildcards.
 _PATH = re.compile(r"/([A-Za-z]):?(/[^<>:|?*\[\]]*)?")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.desktops import bridge_port
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.desktops import checks, clusters
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.device import Rendered
 
 _STORAGE_ID = re.compile(r"[A-Za-z][\w.-]*[A-Za-z0-9]|.*/.*", re.ASCII)  # a path has its own error
 _BRIDGE = re.compile(r"[\w.-]{1,15}")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from hetero_iac.plan.model import Node, Plan
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.desktops import checks, clusters
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.device import Rendered
 
 
 def render(plan: Plan, node: Node, rendered: Rendered) -> None:

@@ -1,16 +1,18 @@
 """Switch back ends: one module for each OS, named for it, as is its driver."""
 
 from collections.abc import Iterator
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from hetero_iac.catalog.platform_names import Os
-from hetero_iac.render.backends import backend_module
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal, backend_module
 from hetero_iac.render.fabric.switches.intent import Intent
+
+if TYPE_CHECKING:  # `validate` starts sooner without the steps
+    from hetero_iac.render.device import Rendered
 
 
 class Backend(Protocol):
-    def render(self, intent: Intent) -> Rendered:
+    def render(self, intent: Intent) -> "Rendered":
         """The switch's files. Only called on a plan without errors."""
 
     def refusals(self, intent: Intent) -> Iterator[Refusal]:

@@ -12,7 +12,8 @@ from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.fabric.qos import STANDARD_ECN
 from hetero_iac.plan.management.first_boot import AnySwitch
 from hetero_iac.plan.model import Role
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches import nvue_routing
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.nvue_extras import read_nvue

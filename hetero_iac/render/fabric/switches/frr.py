@@ -15,7 +15,8 @@ from hetero_iac.device.steps.switch_ports import (
 )
 from hetero_iac.device.steps.system import KernelSettings
 from hetero_iac.device.steps.virtual_links import LinkDown, Member
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches.frr_overlay import add_overlay_links
 from hetero_iac.render.fabric.switches.intent import Intent, Interface
 from hetero_iac.render.fabric.switches.line_extras import Dialect, with_extras

@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from hetero_iac.diagnostics import quoted
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import COLLISION_HINT, SnippetError
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from hetero_iac.diagnostics import quoted
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.spec.snippets import Snippet
 

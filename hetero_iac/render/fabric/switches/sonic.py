@@ -7,7 +7,8 @@ from typing import Any
 from hetero_iac.device.sections import Section
 from hetero_iac.device.switches.sonic import Driver
 from hetero_iac.diagnostics import quoted
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF
 from hetero_iac.render.fabric.switches.serializers import as_config_db

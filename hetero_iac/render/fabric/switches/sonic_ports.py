@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hetero_iac.diagnostics import listed
 from hetero_iac.plan.front_panel import Panel, Port
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import Tree
 from hetero_iac.spec.fabric import Fec

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.model import TrafficClass
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.snippets import Tree
 from hetero_iac.spec.traffic_classes import Ecn

@@ -5,8 +5,8 @@ from typing import Protocol, cast
 
 from hetero_iac.catalog.platform_names import Os
 from hetero_iac.plan.model import ManagementSwitch
-from hetero_iac.render.backends import backend_module
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal, backend_module
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.management.switches.intent import Bridging, FirstBoot
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from hetero_iac.plan.model import ManagementSwitch
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches.cumulus import STARTUP, version_and_name_refusals
 from hetero_iac.render.fabric.switches.nvue_spelling import spelling_of
 from hetero_iac.render.fabric.switches.serializers import as_nvue

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from hetero_iac.catalog import platform
 from hetero_iac.plan.model import ManagementSwitch
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import fill
 from hetero_iac.render.management.switches.intent import (
     VLAN,

@@ -6,7 +6,8 @@ from hetero_iac.device.sections import Section
 from hetero_iac.device.steps.network import Address, Link, Route
 from hetero_iac.device.steps.virtual_links import Bridge, Member
 from hetero_iac.plan.model import ManagementSwitch
-from hetero_iac.render.device import Refusal, Rendered
+from hetero_iac.render.backends import Refusal
+from hetero_iac.render.device import Rendered
 from hetero_iac.render.formats import fill
 from hetero_iac.render.management.switches.intent import Bridging, FirstBoot
 from hetero_iac.render.steps import BootUnit, add_boot_unit

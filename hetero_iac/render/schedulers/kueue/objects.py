@@ -8,7 +8,7 @@ from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Cluster, Queue
 from hetero_iac.plan.schedulers.applied import namespaces_of
 from hetero_iac.plan.schedulers.workloads import holding_domains
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.schedulers.applied import workloads_and_schedule
 from hetero_iac.render.schedulers.gpu_plugin import gpu_labels, gpu_parts
 from hetero_iac.render.schedulers.kubernetes import (

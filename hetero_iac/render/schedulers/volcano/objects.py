@@ -7,7 +7,7 @@ from hetero_iac.device.approvals import Action
 from hetero_iac.plan.model import Plan
 from hetero_iac.plan.model.schedulers import ALWAYS, Cluster, Queue
 from hetero_iac.plan.schedulers.hierarchy import hierarchy
-from hetero_iac.render.device import Refusal
+from hetero_iac.render.backends import Refusal
 from hetero_iac.render.formats import as_yaml
 from hetero_iac.render.schedulers.applied import workloads_and_schedule
 from hetero_iac.render.schedulers.gpu_plugin import gpu_labels, gpu_parts
