@@ -6,7 +6,7 @@ from hetero_iac.changes.build import Build
 from hetero_iac.changes.entities import Entity, Fact, Kind, only
 from hetero_iac.plan.desktops.migration import asks_for_live_migration, migrates_live
 from hetero_iac.plan.model import Desktop, Plan
-from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
+from hetero_iac.render.device import DESKTOPS_FOLDER
 from hetero_iac.render.impact import (
     DISK_LEFT_BEHIND,
     DISK_SET_ASIDE,

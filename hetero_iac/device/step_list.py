@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Sequence
 
 from . import REVISION
 from .errors import DeviceError
@@ -38,17 +38,17 @@ class StepList:
     former_estate: str | None = None
     host: str | None = None
     delivery: Delivery = field(default_factory=Delivery)
-    sections: dict[Section, dict[str, list[Step]]] = field(default_factory=dict)
+    sections: dict[Section, dict[str, Sequence[Step]]] = field(default_factory=dict)
     """The steps of each section, under headings."""
 
     def add(self, section: Section, heading: str, *steps: Step) -> None:
         if steps:
-            self.sections.setdefault(section, {}).setdefault(heading, []).extend(steps)
+            self.add_all(section, heading, steps)
 
-    def extend(self, other: StepList) -> None:
-        for section, headings in other.sections.items():
-            for heading, steps in headings.items():
-                self.add(section, heading, *steps)
+    def add_all(self, section: Section, heading: str, steps: Sequence[Step]) -> None:
+        """A new heading gets the sequence itself, which other devices may have too."""
+        headings = self.sections.setdefault(section, {})
+        headings[heading] = [*headings[heading], *steps] if heading in headings else steps
 
     def steps_of(self, section: Section) -> list[Step]:
         return [step for steps in self.sections.get(section, {}).values() for step in steps]
@@ -71,7 +71,7 @@ class StepList:
             document = json.loads(text)
             del document["revision"]
             delivery = Delivery(**document.pop("delivery"))
-            sections = {
+            sections: dict[Section, dict[str, Sequence[Step]]] = {
                 Section(name): {
                     heading: [step_from_document(step) for step in steps]
                     for heading, steps in headings.items()

@@ -2,10 +2,14 @@
 
 from msgspec import Struct, field
 
+from hetero_iac.device import sections
 from hetero_iac.device.step_list import StepList
 from hetero_iac.render.formats import Files
 from hetero_iac.render.impact import FileEffect
 from hetero_iac.render.steps import step_files
+
+DESKTOPS_FOLDER = sections.DESKTOPS_FOLDER.removeprefix("/")
+"""Files in it belong to the host's `Desktops` resource, and all others to its `Hypervisor`."""
 
 
 class Rendered(Struct):

@@ -1,13 +1,15 @@
 """A device's list of steps as a file, and the unit and the command that run it on the device."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from hetero_iac.device.sections import Section
-from hetero_iac.device.step import Step, as_documents
+from hetero_iac.device.step import Step
 from hetero_iac.device.step_list import FILE_NAME, StepList
 from hetero_iac.device.steps.system import Service
-from hetero_iac.render.formats import NOTICE, Files, as_lines, ascii_text, compact_json, json_lines
+from hetero_iac.render.formats import NOTICE, Files, as_lines, ascii_text, compact_json
+from hetero_iac.render.stencils import step_lines
 
 _BOOT_UNIT = "hetero-iac.service"
 _FILE = b'{\n%s  "sections": {\n%s\n  }\n}\n'
@@ -91,9 +93,9 @@ def _as_text(steps: StepList) -> str:
     return ascii_text(_FILE % (header, sections))
 
 
-def _headings(headings: dict[str, list[Step]]) -> bytes:
+def _headings(headings: dict[str, Sequence[Step]]) -> bytes:
     texts = []
     for heading, steps in headings.items():
-        lines = json_lines(as_documents(steps))[:-1].replace(b"\n", _BETWEEN_STEPS)
+        lines = step_lines(steps)[:-1].replace(b"\n", _BETWEEN_STEPS)
         texts.append(_HEADING % (compact_json(heading), lines))
     return b",\n".join(texts)

@@ -60,6 +60,11 @@ class LinkAddresses(Struct, frozen=True, order=True):
         return self.local ^ 1
 
     @property
+    def texts(self) -> tuple[str, str]:
+        """The local and the remote address, without their prefix length."""
+        return address_text(self.local), address_text(self.local ^ 1)
+
+    @property
     def local_cidr(self) -> str:
         """An interface is configured with this text, such as 198.19.0.1/31."""
         return f"{address_text(self.local)}/31"

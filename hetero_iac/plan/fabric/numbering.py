@@ -132,13 +132,14 @@ def _demands(
     for index, link in enumerate(fabric.links):
         if link.nic and link.nic.host in bonded:
             continue
+        pinned = link.a_address
         if link.nic:
             nic = design.locked_nics.get((link.nic.host, link.nic.interface))
             kept = nic.address if nic else None
-            hosts.append(_Holder(index, link.a_address, kept, plane=link.nic.plane))
-        elif numbered or link.a_address is not None:
+            hosts.append(_Holder(index, pinned, kept, plane=link.nic.plane))
+        elif numbered or pinned is not None:
             kept = _locked_address(lock, fabric.switches[link.a.device], link)
-            uplinks.append(_Holder(index, link.a_address, kept))
+            uplinks.append(_Holder(index, pinned, kept))
     spans = [span_of(prefix) for prefix in pools.hosts]
     yield _Demand(fabric, "hosts", addresses, spans, 2, hosts, headroom.nics, True)
     spans = [span_of(prefix) for prefix in pools.links]

@@ -32,14 +32,16 @@ class Steering(NamedTuple):
 def add_snap_port(steps: StepList, plan: Plan, profile: Profile, link: Link) -> Steering:
     """A /31 has no address to spare, so the card's own function shares the host's."""
     nvme, port = profile.spec.storage.nvme_of, ArmPort.of(link)
-    assert nvme and link.nic and link.a_address is not None
+    assert nvme and link.nic and link.addresses
     paths = working_paths_of(plan, profile, link.nic.host)
     portals = [address_text(path.portal.address) for path in paths if path.link == link]
-    mac = (b"\x02\x00" + link.a_address.to_bytes(4)).hex(":")
+    mac = (b"\x02\x00" + link.addresses.local.to_bytes(4)).hex(":")
     heading = f"{port.own}: SNAP's way to the portals"
-    routing = source_routing(port.own, port.number, link, plan.mtu_of(link.nic), portals)
+    routing = source_routing(
+        port.own, port.number, plan.mtu_of(link.nic), portals, *link.addresses.texts
+    )
     steps.add(Section.SOFTWARE, heading, MacAddress(port.own, mac), *routing)
-    source = address_text(link.a_address)
+    source = address_text(link.addresses.local)
     for portal in portals:
         snap_path = SnapPath(
             nvme.nqn, nvme.transport.value, portal, nvme.port, source, _selector(nvme)

@@ -1,6 +1,6 @@
 """The host's end of each link: addresses, source routing and QoS."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from hetero_iac.render.formats import Files
 from hetero_iac.render.nodes import nics
 from hetero_iac.render.nodes.collectives import collective_settings
 from hetero_iac.render.nodes.ports import source_routing
+from hetero_iac.render.stencils import Stencil, StencilledSteps
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.spec.fabric import Transport
 from hetero_iac.values.network import PODS_PER_PORT, address_text
@@ -57,7 +58,8 @@ def render_node(plan: Plan, node: Node) -> Rendered:
         tunings.append(
             _Tuning(fabric, nic.model, nic.interface, is_on_dpu, link.length, profile, has_pods)
         )
-    steps.extend(_tuning_steps(*tunings))
+    for section, heading, shared in _tuning_steps(*tunings):
+        steps.add_all(section, heading, shared)
     for host in (host for host in redundant if host.is_bonded):
         from hetero_iac.render.nodes.bonds import add_bond
 
@@ -72,23 +74,26 @@ def _add_routing(
 ) -> None:
     assert link.nic and link.addresses
     name, mtu = link.nic.interface, plan.mtu_of(link.nic)
-    routing = source_routing(
-        name,
-        index,
-        link,
-        mtu,
-        routes.prefix_texts,
-        has_default=routes.has_default,
-        bgp_source=bgp_source,
-    )
-    steps.add(Section.SOFTWARE, f"{name}: {link.b.device} {link.b.port}", *routing)
+    own, leaf = link.addresses.texts
+    addresses = (own, leaf, bgp_source) if bgp_source else (own, leaf)
+    stencil = _routing(name, index, mtu, routes.prefix_texts, routes.has_default, len(addresses))
+    heading = f"{name}: {link.b.device} {link.b.port}"
+    steps.add_all(Section.SOFTWARE, heading, StencilledSteps(stencil, *addresses))
     if plan.is_checked(link):
-        check = LeafAnswers(name, address_text(link.addresses.remote), mtu)
-        steps.add(Section.VERIFY, "Full-sized packets pass", check)
+        steps.add(Section.VERIFY, "Full-sized packets pass", LeafAnswers(name, leaf, mtu))
+
+
+@lru_cache(maxsize=1024)
+def _routing(
+    name: str, index: int, mtu: int, prefixes: tuple[str, ...], has_default: bool, addresses: int
+) -> Stencil:
+    return Stencil(
+        partial(source_routing, name, index, mtu, prefixes, has_default=has_default), addresses
+    )
 
 
 @lru_cache(maxsize=256)
-def _tuning_steps(*ports: _Tuning) -> StepList:
+def _tuning_steps(*ports: _Tuning) -> list[tuple[Section, str, StencilledSteps]]:
     steps = StepList()
     for port in ports:
         backend = nics.backend(port.model)
@@ -100,4 +105,8 @@ def _tuning_steps(*ports: _Tuning) -> StepList:
         if port.has_pods and not (port.profile and port.profile.spec.network.vfs):
             functions = VirtualFunctions(port.interface, PODS_PER_PORT)
             steps.add(Section.HARDWARE, "Virtual functions for pods", functions)
-    return steps
+    return [
+        (section, heading, StencilledSteps(Stencil(partial(list, shared))))
+        for section, headings in steps.sections.items()
+        for heading, shared in headings.items()
+    ]

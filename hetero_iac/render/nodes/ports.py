@@ -12,7 +12,6 @@ from hetero_iac.device.steps.mlx5 import PortHealth
 from hetero_iac.device.steps.system import KernelSettings
 from hetero_iac.plan.fabric.host_routes import DEFAULT_ROUTE
 from hetero_iac.plan.model import Link, Plan
-from hetero_iac.values.network import address_text
 
 _FIRST_TABLE = 1000
 _FIRST_METRIC = 100
@@ -42,17 +41,16 @@ def table_of(index: int) -> int:
 def source_routing(
     interface: str,
     index: int,
-    link: Link,
     mtu: int,
     destinations: Iterable[object],
+    own: str,
+    remote: str,
+    bgp_source: str | None = None,
     *,
     has_default: bool = False,
-    bgp_source: str | None = None,
 ) -> list[Step]:
     """Without a table and a rule of its own, a rail's replies would leave by the first NIC."""
-    assert link.addresses
-    own = address_text(link.addresses.local)
-    leaf = Gateway(address_text(link.addresses.remote), interface, index)
+    leaf = Gateway(remote, interface, index)
     return [
         KernelSettings(f"/proc/sys/net/ipv4/conf/{interface}", _INTERFACE_SETTINGS),
         network.Link(interface, mtu),

@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol, cast
 
 from hetero_iac.catalog.platform_names import HypervisorKind
-from hetero_iac.device import sections
 from hetero_iac.plan.model import Node, Plan
 from hetero_iac.render.backends import Refusal, backend_module
 
 if TYPE_CHECKING:  # `validate` starts sooner without the steps
     from hetero_iac.render.device import Rendered
-
-DESKTOPS_FOLDER = sections.DESKTOPS_FOLDER.removeprefix("/")
-"""Files in it belong to the host's `Desktops` resource, and all others to its `Hypervisor`."""
 
 
 class Backend(Protocol):

@@ -93,7 +93,7 @@ class RoutingInstance(NamedTuple):
         return [] if self.vrf else self.announced
 
 
-class PortKind(NamedTuple):
+class PortKind(Struct, frozen=True, order=True):
     cage: int
     ways: int
     speed: int
@@ -156,22 +156,15 @@ class Intent:
     @cached_property
     def port_kinds(self) -> set[PortKind]:
         """All that most refusals need to know of the ports, and much cheaper than `interfaces`."""
-        name = self.switch.name
-        ends = [
-            (link.b if link.b.device == name else link.a, link.speed, link.lanes)
-            for link in self.plan.links_of(name)
-        ]
-        ends += [
-            (peer.end, peer.speed, max(peer.end.lanes or {0}))
-            for peer in self.fabric.peers
-            if peer.end.device == name
-        ]
-        kinds = {
-            (end.position.cage, end.position.ways, speed, lanes)
-            for end, speed, lanes in ends
-            if end.position and end.lanes  # else it is at fault, which a rule reports
-        }
-        return set(map(PortKind._make, kinds))
+        name, kinds = self.switch.name, set()
+        for link in self.plan.links_of(name):
+            end = link.b if link.b.device == name else link.a
+            if (port := end.position) and end.lanes:  # else it is at fault, which a rule reports
+                kinds.add(PortKind(port.cage, port.ways, link.speed, link.lanes))
+        for peer in self.fabric.peers:
+            if peer.end.device == name and (port := peer.end.position) and peer.end.lanes:
+                kinds.add(PortKind(port.cage, port.ways, peer.speed, max(peer.end.lanes)))
+        return kinds
 
     @cached_property
     def shares(self) -> dict[int, int]:
@@ -267,9 +260,8 @@ class Intent:
             self.overlay.runs_evpn or self.fabric.redundant_hosts or self.fabric.spec.addresses.pods
         )
         for link in self.plan.links_of(name):
-            near, far, addresses = link.a, link.b, link.addresses
-            address = address_text(addresses.local) if addresses else None
-            far_address = address_text(addresses.remote) if addresses else None
+            near, far = link.a, link.b
+            address, far_address = link.addresses.texts if link.addresses else (None, None)
             if far.device == name:
                 near, far, address, far_address = far, near, far_address, address
             if not near.position:

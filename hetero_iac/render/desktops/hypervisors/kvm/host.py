@@ -19,10 +19,9 @@ from hetero_iac.plan.model.gpu_shares import Share
 from hetero_iac.render.desktops import description
 from hetero_iac.render.desktops.domain import domain_xml
 from hetero_iac.render.desktops.guest_care import describe_care
-from hetero_iac.render.desktops.hypervisors import DESKTOPS_FOLDER
 from hetero_iac.render.desktops.vgpu_manager import add_manager_checks
 from hetero_iac.render.desktops.windows import add_schedule
-from hetero_iac.render.device import Rendered
+from hetero_iac.render.device import DESKTOPS_FOLDER, Rendered
 from hetero_iac.render.formats import NOTICE, Files, digest, fill_shared
 from hetero_iac.render.impact import KERNEL_OPTIONS, NEXT_START
 from hetero_iac.spec.hypervisors import Hypervisor, VgpuInterface
