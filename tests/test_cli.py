@@ -169,3 +169,20 @@ def test_a_host_that_is_like_no_other_gets_the_choices_as_ranges(workspace):
 def test_help_gives_a_flag_no_type(run, command):
     status, output, _ = run(*command, "--help")
     assert (status, "--help" in output, "bool" in output) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [
+        ("validate", "hetero_iac.device.step"),
+        ("compile --out build", "hetero_iac.device.steps.fpgas"),
+    ],
+)
+def test_a_fabric_imports_nothing_for_features_that_it_lacks(tmp_path, command, unneeded):
+    spec = EXAMPLES / "bench-4k.yaml"
+    script = (
+        "import sys; from hetero_iac.cli import main\ntry: main()\nfinally: print(*sys.modules)"
+    )
+    words = [sys.executable, "-c", script, *command.split(), spec]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert not {unneeded, "jinja2", "networkx"} & set(done.stdout.split())

@@ -4,6 +4,7 @@ Building each host's steps and serializing them would be a quarter of a large co
 does both once, and a host only fills its addresses into the JSON.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,27 +12,29 @@ from typing import Any
 from hetero_iac.device.step import Step, as_documents
 from hetero_iac.render.formats import json_lines
 
+_BETWEEN_STEPS = b",\n        "
+# No name or setting can hold a NUL, which JSON writes like this.
+_BLANK = re.compile(rb"\\u0000(\d)")
+
 
 def step_lines(steps: Sequence[Step]) -> bytes:
-    """JSON, with one step on each line."""
+    """The steps as they stand in steps.json, each on its own line."""
     if type(steps) is StencilledSteps:
         return steps.stencil.lines(steps.addresses)
-    return json_lines(as_documents(steps))
+    return json_lines(as_documents(steps))[:-1].replace(b"\n", _BETWEEN_STEPS)
 
 
 class Stencil:
     def __init__(self, make_steps: Callable[..., list[Step]], addresses: int = 0) -> None:
         """`make_steps` takes that many addresses as text, and may only put them into its steps."""
         self.make_steps = make_steps
-        # No name or setting can hold a NUL, which JSON writes as \u0000.
-        self._blanks = [rb"\u0000%d" % index for index in range(addresses)]
-        self._lines = step_lines(make_steps(*(f"\0{index}" for index in range(addresses))))
+        blanks = (f"\0{index}" for index in range(addresses))
+        lines = step_lines(make_steps(*blanks)).replace(b"%", b"%%")
+        self._format = _BLANK.sub(b"%s", lines)
+        self._address_of_blank = [int(index) for index in _BLANK.findall(lines)]
 
     def lines(self, addresses: Sequence[str]) -> bytes:
-        lines = self._lines
-        for blank, address in zip(self._blanks, addresses, strict=True):
-            lines = lines.replace(blank, address.encode())
-        return lines
+        return self._format % tuple([addresses[i].encode() for i in self._address_of_blank])
 
 
 class StencilledSteps(Sequence[Step]):

@@ -16,7 +16,6 @@ _FILE = b'{\n%s  "sections": {\n%s\n  }\n}\n'
 _HEADER = b"  %s: %s,\n"
 _SECTION = b"    %s: {\n%s\n    }"
 _HEADING = b"      %s: [\n        %s\n      ]"
-_BETWEEN_STEPS = b",\n        "
 _SECTION_NAMES = {section: compact_json(section.value) for section in Section}
 
 
@@ -94,8 +93,6 @@ def _as_text(steps: StepList) -> str:
 
 
 def _headings(headings: dict[str, Sequence[Step]]) -> bytes:
-    texts = []
-    for heading, steps in headings.items():
-        lines = step_lines(steps)[:-1].replace(b"\n", _BETWEEN_STEPS)
-        texts.append(_HEADING % (compact_json(heading), lines))
-    return b",\n".join(texts)
+    return b",\n".join(
+        [_HEADING % (compact_json(title), step_lines(steps)) for title, steps in headings.items()]
+    )

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, ip_address, summarize_address_range
-from socket import AF_INET, inet_ntoa, inet_pton
+from socket import AF_INET, inet_pton
 from typing import Annotated, NamedTuple
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from pydantic import Field
 from hetero_iac.diagnostics import quoted
 from hetero_iac.values.base import BadValueError, matching, scalar
 
+_OCTETS = [str(octet) for octet in range(256)]
 _LAST_ASN = 4_294_967_294
 _RESERVED_ASNS = (23456, 65535)
 _UNROUTABLE = [
@@ -26,9 +27,14 @@ check_host_name = matching(
 )
 
 
-@cache  # a link's addresses are printed for both its ends, and for the plan
 def address_text(address: int) -> str:
-    return inet_ntoa(address.to_bytes(4))
+    return _first_three_octets(address >> 8) + _OCTETS[address & 0xFF]
+
+
+@lru_cache(maxsize=4096)
+def _first_three_octets(number: int) -> str:
+    """Reusing these halves the cost of a fabric's addresses, of which 256 share them."""
+    return f"{number >> 16}.{number >> 8 & 0xFF}.{number & 0xFF}."
 
 
 def parse_address(text: str) -> int:

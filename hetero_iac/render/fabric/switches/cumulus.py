@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
+import yaml
+
 from hetero_iac.device.sections import Section
 from hetero_iac.device.steps.system import ServiceConfiguration
 from hetero_iac.device.switches.cumulus import Driver
@@ -25,7 +27,7 @@ from hetero_iac.render.fabric.switches.nvue_spelling import (
 )
 from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF
 from hetero_iac.render.fabric.switches.serializers import as_nvue
-from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, loaded, tree_with_extras
+from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
 from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.formats import NOTICE, digest
 from hetero_iac.render.impact import Effect
@@ -106,7 +108,7 @@ def collisions(intent: Intent) -> Iterator[Refusal]:
 
 def _effect(old: str | None, new: str) -> Effect:
     def tree(text: str) -> str:
-        return json.dumps(loaded(text)[0]["set"])
+        return json.dumps(yaml.load(text, yaml.CBaseLoader)[0]["set"])
 
     return effect_on_ports(Driver, old and tree(old), tree(new))
 
