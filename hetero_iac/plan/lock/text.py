@@ -55,6 +55,8 @@ class _Reader:
         self._file, self._lines, self._reallocation = file, lines, reallocation
         self._renames = renames or None
         self._claims: dict[Hashable, int] = {}
+        self._claimed = self._claims.keys()
+        self._records = {word: kind.records(self.lock) for word, kind in KINDS.items()}
         self._number = 0
         entries = (
             (number, words)
@@ -81,8 +83,8 @@ class _Reader:
         if self._renames:
             key, value = kind.renamed(key, value, self._renames)
             self.has_old_names |= (key, value) != as_written
-        records, claims = kind.records(self.lock), tuple(kind.claims(key, value))
-        if not self._claims.keys().isdisjoint(claims):
+        records, claims = self._records[word], kind.claims(key, value)
+        if not self._claimed.isdisjoint(claims):
             if key in records and records[key] == value:
                 return  # a merge kept the same line twice
             first = next(self._claims[claim] for claim in claims if claim in self._claims)
@@ -91,7 +93,8 @@ class _Reader:
                 self._conflict(first)
                 return
         records[key] = value
-        self._claims.update(dict.fromkeys(claims, self._number))
+        for claim in claims:
+            self._claims[claim] = self._number
 
     def _check_asns(self) -> None:
         """Spines share an AS number, and so do cores; no one else does."""

@@ -1,7 +1,7 @@
 """What every kind of record in a lock has to say about itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from hetero_iac.plan.lock.records import (
@@ -31,7 +31,7 @@ class RecordKind(ABC, Generic[K, V]):
     def read(self, words: list[str]) -> tuple[K, V]:
         """Parses the rest of a line, or raises ValueError."""
 
-    def claims(self, key: K, value: V) -> Iterable[Hashable]:
+    def claims(self, key: K, value: V) -> Sequence[Hashable]:
         """Lists what no other record may hold."""
         return ((self.word, key),)
 

@@ -1,6 +1,6 @@
 """The records of desktops: their seats, addresses, moves and generations."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from hetero_iac.plan.lock.kinds.base import RecordKind, whole_number
 from hetero_iac.plan.lock.records import (
@@ -45,7 +45,7 @@ class DesktopAddressRecord(RecordKind[str, tuple[str, int]]):
         desktop, network, address = words
         return desktop, (network, parse_address(address))
 
-    def claims(self, key: str, value: tuple[str, int]) -> Iterable[Hashable]:
+    def claims(self, key: str, value: tuple[str, int]) -> Sequence[Hashable]:
         return (self.word, key), (self.word, value)
 
     def owners(self, key: str, value: tuple[str, int]) -> Iterable[str]:

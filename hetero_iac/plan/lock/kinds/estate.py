@@ -1,6 +1,6 @@
 """The records of the estate as a whole: its name, racks, tenants and numbers in use."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from hetero_iac.plan.lock.kinds.base import DeviceRecordKind, RecordKind, whole_number
 from hetero_iac.plan.lock.records import (
@@ -26,7 +26,7 @@ class EstateRecord(RecordKind[str, str | None]):
                 return check_name(name), check_name(original_name)
         raise ValueError
 
-    def claims(self, key: str, value: str | None) -> Iterable[Hashable]:
+    def claims(self, key: str, value: str | None) -> Sequence[Hashable]:
         return (self.word,)
 
     def renamed(self, key: str, value: str | None, renames: Renames) -> tuple[str, str | None]:
@@ -56,7 +56,7 @@ class TenantRecord(RecordKind[str, int]):
             raise ValueError
         return name, int(number)
 
-    def claims(self, key: str, value: int) -> Iterable[Hashable]:
+    def claims(self, key: str, value: int) -> Sequence[Hashable]:
         return (self.word, key), (self.word, value)
 
     def owners(self, key: str, value: int) -> Iterable[str]:

@@ -1,6 +1,6 @@
 """The records of NVMe targets."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
 from hetero_iac.plan.lock.kinds.base import RecordKind, whole_number
@@ -21,7 +21,7 @@ class _ExportRecord(RecordKind[tuple[str, ...], int]):
             raise ValueError
         return tuple(key), int(number)
 
-    def claims(self, key: tuple[str, ...], value: int) -> Iterable[Hashable]:
+    def claims(self, key: tuple[str, ...], value: int) -> Sequence[Hashable]:
         return (self.word, key), (self.word, key[0], value)
 
     def renamed(

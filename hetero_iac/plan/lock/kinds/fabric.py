@@ -1,7 +1,7 @@
 """The records of fabrics: their sizes, switches, cables and addresses."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -75,7 +75,7 @@ class SwitchRecord(DeviceRecordKind[LockedSwitch]):
         plane = whole_number(rest[0]) if rest else 0
         return check_name(name), LockedSwitch(fabric=fabric, role=role, place=place, plane=plane)
 
-    def claims(self, key: str, value: LockedSwitch) -> Iterable[Hashable]:
+    def claims(self, key: str, value: LockedSwitch) -> Sequence[Hashable]:
         return (self.word, key), value
 
     def renamed(self, key: str, value: LockedSwitch, renames: Renames) -> tuple[str, LockedSwitch]:
@@ -103,7 +103,7 @@ class LoopbackRecord(DeviceRecordKind[int]):
         name, address = words
         return name, parse_address(address)
 
-    def claims(self, key: str, value: int) -> Iterable[Hashable]:
+    def claims(self, key: str, value: int) -> Sequence[Hashable]:
         return (self.word, key), value
 
 
@@ -125,7 +125,7 @@ class NicRecord(RecordKind[tuple[str, str], LockedNic]):
             address=_link_address(address),
         )
 
-    def claims(self, key: tuple[str, str], value: LockedNic) -> Iterable[Hashable]:
+    def claims(self, key: tuple[str, str], value: LockedNic) -> Sequence[Hashable]:
         return (self.word, key), (value.leaf, value.port), *_both_ends(value.address)
 
     def owners(self, key: tuple[str, str], value: LockedNic) -> Iterable[str]:
@@ -153,7 +153,7 @@ class LinkRecord(RecordKind[tuple[str, Port], LockedLink]):
         link = LockedLink(upper=upper, port=_port(upper_port), address=_link_address(address))
         return (lower, _port(lower_port)), link
 
-    def claims(self, key: tuple[str, Port], value: LockedLink) -> Iterable[Hashable]:
+    def claims(self, key: tuple[str, Port], value: LockedLink) -> Sequence[Hashable]:
         return key, (value.upper, value.port), *_both_ends(value.address)
 
     def owners(self, key: tuple[str, Port], value: LockedLink) -> Iterable[str]:
@@ -177,7 +177,7 @@ class AddressRecord(RecordKind[tuple[str, str], int]):
         host, fabric, address = words
         return (host, fabric), parse_address(address)
 
-    def claims(self, key: tuple[str, str], value: int) -> Iterable[Hashable]:
+    def claims(self, key: tuple[str, str], value: int) -> Sequence[Hashable]:
         return (self.word, key), value
 
     def owners(self, key: tuple[str, str], value: int) -> Iterable[str]:

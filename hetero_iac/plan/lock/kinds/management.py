@@ -1,6 +1,6 @@
 """The records of the out-of-band network. Each key is a device and one of its ports."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from hetero_iac.plan.lock.kinds.base import RecordKind, whole_number
 from hetero_iac.plan.lock.records import Renames
@@ -20,7 +20,7 @@ class ManagementAddressRecord(RecordKind[Key, int]):
         device, port, address = words
         return (device, port), parse_address(address)
 
-    def claims(self, key: Key, value: int) -> Iterable[Hashable]:
+    def claims(self, key: Key, value: int) -> Sequence[Hashable]:
         return (self.word, key), (self.word, value)
 
     def owners(self, key: Key, value: int) -> Iterable[str]:
@@ -41,7 +41,7 @@ class ManagementPortRecord(RecordKind[Key, Socket]):
         device, port, switch, cage = words
         return (device, port), (switch, whole_number(cage))
 
-    def claims(self, key: Key, value: Socket) -> Iterable[Hashable]:
+    def claims(self, key: Key, value: Socket) -> Sequence[Hashable]:
         return (self.word, key), (self.word, value)
 
     def owners(self, key: Key, value: Socket) -> Iterable[str]:

@@ -1,6 +1,6 @@
 """The records of what a host has for pods: its ports' subnets, and its flavor."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from ipaddress import IPv4Network
 
 from hetero_iac.plan.lock.kinds.base import DeviceRecordKind, RecordKind, whole_number
@@ -25,7 +25,7 @@ class PodSubnetRecord(RecordKind[_Port, int]):
             raise ValueError
         return (host, fabric, whole_number(position)), subnet.first
 
-    def claims(self, key: _Port, value: int) -> Iterable[Hashable]:
+    def claims(self, key: _Port, value: int) -> Sequence[Hashable]:
         return (self.word, key), *PodSubnet(value).span
 
     def owners(self, key: _Port, value: int) -> Iterable[str]:

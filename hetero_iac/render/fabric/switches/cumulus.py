@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, partial
 
 import yaml
 
@@ -13,25 +12,22 @@ from hetero_iac.device.switches.cumulus import Driver
 from hetero_iac.diagnostics import quoted
 from hetero_iac.plan.fabric.qos import STANDARD_ECN
 from hetero_iac.plan.management.first_boot import AnySwitch
-from hetero_iac.plan.model import Role
 from hetero_iac.render.backends import Refusal
 from hetero_iac.render.device import Rendered
-from hetero_iac.render.fabric.switches import nvue_routing
-from hetero_iac.render.fabric.switches.intent import Intent, Interface
+from hetero_iac.render.fabric.switches import nvue_interfaces, nvue_routing
+from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.nvue_extras import read_nvue
 from hetero_iac.render.fabric.switches.nvue_spelling import (
     RENAMED_IN,
-    Spelling,
     minor_version,
     spelling_of,
 )
-from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF
+from hetero_iac.render.fabric.switches.nvue_stencils import written_out
 from hetero_iac.render.fabric.switches.serializers import as_nvue
 from hetero_iac.render.fabric.switches.snippets import Path, Tree, branch, tree_with_extras
 from hetero_iac.render.fabric.switches.steps import effect_on_ports, merged_by_driver
 from hetero_iac.render.formats import NOTICE, digest
 from hetero_iac.render.impact import Effect
-from hetero_iac.spec.fabric import Fec
 
 STARTUP = "etc/nvue.d/startup.yaml"
 _OLDEST = 9  # before 5.9, a four-way split of eight lanes gave each port one
@@ -114,13 +110,15 @@ def _effect(old: str | None, new: str) -> Effect:
 
 
 def _with_extras(intent: Intent) -> tuple[Tree, list[Refusal]]:
-    ours = _config(intent)
-    tree, faults = tree_with_extras(ours, intent, read_nvue, _holds_one_entry, _overrides)
     # A speed alone is forced up to 5.13, and negotiated from 5.14. The other systems force it.
+    off = spelling_of(intent.switch).off
+    if not intent.switch.extras:
+        return _config(intent, negotiation=off), []
     # This is a default and not the plan's, so that `extra` can turn negotiation on.
-    ports, off = branch(tree, "interface"), spelling_of(intent.switch).off
+    ours = written_out(_config(intent, negotiation=None))
+    tree, faults = tree_with_extras(ours, intent, read_nvue, _holds_one_entry, _overrides)
     for interface in intent.interfaces:
-        if link := branch(ports, interface.name, "link"):
+        if link := branch(tree, "interface", interface.name, "link"):
             link.setdefault("auto-negotiate", off)
     return tree, faults
 
@@ -145,7 +143,7 @@ def _holds_one_entry(path: Path) -> bool:
     return on_port and path[-1] in ("address", "breakout", "state")
 
 
-def _config(intent: Intent) -> Tree:
+def _config(intent: Intent, negotiation: str | None) -> Tree:
     words = spelling_of(intent.switch)
     profiled = _fits_roce_profile(intent)
     config: Tree = {
@@ -153,7 +151,7 @@ def _config(intent: Intent) -> Tree:
             "hostname": intent.switch.name,
             "forwarding": {"ecmp-hash": dict.fromkeys(_HASH_FIELDS, words.on)},
         },
-        "interface": dict(_interfaces(intent, words, profiled=profiled)),
+        "interface": nvue_interfaces.interfaces(intent, words, negotiation, profiled=profiled),
         "router": nvue_routing.router(intent, words),
         "vrf": nvue_routing.vrfs(intent, words),
         **nvue_routing.overlay_sections(intent, words),
@@ -165,85 +163,6 @@ def _config(intent: Intent) -> Tree:
     elif intent.classes:
         config["qos"] = _qos(intent)
     return config
-
-
-def _interfaces(intent: Intent, words: Spelling, *, profiled: bool) -> Iterator[tuple[str, Tree]]:
-    yield "lo", {"type": "loopback", words.ipv4: {"address": {f"{intent.loopback}/32": {}}}}
-    panel = intent.switch.panel
-    # Ports that are alike share these branches, which are then built and serialized only once.
-    link_settings = cache(partial(_link, intent.switch.mtu))
-    qos_settings = cache(partial(_port_qos, profiled))
-    split_cage = cache(_split_cage)
-    for cage, interfaces in intent.cages.items():
-        ways, lanes = interfaces[0].port.ways, panel.banks[cage].lanes
-        splits = panel.splits(cage)
-        if ways > 1:
-            lanes = max(cabled.lanes for cabled in interfaces)
-            yield f"swp{cage}", split_cage(ways, lanes)
-        if ways in splits and splits[ways].disables_neighbour:
-            yield f"swp{cage + 1 if cage % 2 else cage - 1}", _cage({"disabled": {}})
-        can_be_split = ways == 1 and len(splits) > 1
-        for interface in interfaces:
-            link = link_settings(
-                interface.is_shut,
-                interface.speed,
-                interface.fec,
-                can_be_split,
-                interface.lanes if interface.lanes != lanes else None,
-            )
-            qos = qos_settings(interface.metres) if intent.lossless_priorities else None
-            yield interface.name, _port(intent, interface, words, link, qos)
-    yield from nvue_routing.overlay_interfaces(intent, words)
-
-
-def _cage(breakout: Tree) -> Tree:
-    return {"type": "swp", "link": {"breakout": breakout}}
-
-
-def _split_cage(ways: int, lanes: int) -> Tree:
-    return _cage({f"{ways}x": {"lanes-per-port": str(lanes)}})
-
-
-def _link(
-    mtu: int, is_shut: bool, speed: int, fec: Fec, can_be_split: bool, own_lanes: int | None
-) -> Tree:
-    link: Tree = {
-        "state": {"down" if is_shut else "up": {}},
-        "mtu": mtu,
-        "speed": f"{speed}G",
-        "fec": fec.value,
-    }
-    if can_be_split:
-        link["breakout"] = {"1x": {}}
-    if own_lanes is not None:
-        link["lanes"] = own_lanes
-    return link
-
-
-def _port_qos(profiled: bool, metres: int) -> Tree:
-    qos: Tree = {"pfc-watchdog": {"state": "enable"}}
-    return qos if profiled else qos | {"pfc": {"profile": _pfc_profile(metres)}}
-
-
-def _port(
-    intent: Intent, interface: Interface, words: Spelling, link: Tree, qos: Tree | None
-) -> Tree:
-    port: Tree = {"type": "swp", "description": interface.description, "link": link}
-    vrf = None if interface.vrf == DEFAULT_VRF else interface.vrf
-    if interface.address:
-        port |= words.addressed(vrf, address={address: {} for address in interface.addresses})
-    elif vrf:
-        port |= words.addressed(vrf)
-    # A leaf that loses all of these takes its bonds down, so that hosts use their other leaf.
-    # The links within a pair do not count: they go down when the other leaf dies.
-    if intent.overlay.bonds and interface.far_role is Role.SPINE:
-        port["evpn"] = {"multihoming": {"uplink": words.on}}
-    if qos:
-        port["qos"] = qos
-    # Adaptive routing takes every port of an ECMP group, and those are the ones between switches.
-    if intent.sprays_packets and interface.leads_to_switch:
-        port["router"] = {"adaptive-routing": words.enabled}
-    return port
 
 
 def _fits_roce_profile(intent: Intent) -> bool:
@@ -303,11 +222,7 @@ def _pfc(intent: Intent) -> Tree:
             "default-lossless": {"memory-percent": 50, "switch-priority": lossless},
         },
         "pfc": {
-            _pfc_profile(metres): both_ways | {"cable-length": metres}
+            nvue_interfaces.pfc_profile(metres): both_ways | {"cable-length": metres}
             for metres in sorted({interface.metres for interface in intent.interfaces})
         },
     }
-
-
-def _pfc_profile(metres: int) -> str:
-    return f"hetero-{metres}m"

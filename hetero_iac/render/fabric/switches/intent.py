@@ -21,7 +21,7 @@ from hetero_iac.spec.estate import State
 from hetero_iac.spec.fabric import Fec
 from hetero_iac.values.network import PodSubnet, address_text
 
-_NOT_SWITCHES = {None, Role.NODE, Role.DPU}
+NOT_SWITCHES = {None, Role.NODE, Role.DPU}
 
 
 class Interface(Struct, frozen=True):
@@ -51,12 +51,13 @@ class Interface(Struct, frozen=True):
     @property
     def addresses(self) -> list[str]:
         """The link's own address comes first."""
-        secondary = [self.pods.gateway_cidr] if self.pods else []
-        return [self.address, *secondary] if self.address else []
+        if not self.address:
+            return []
+        return [self.address, self.pods.gateway_cidr] if self.pods else [self.address]
 
     @property
     def leads_to_switch(self) -> bool:
-        return self.far_role not in _NOT_SWITCHES
+        return self.far_role not in NOT_SWITCHES
 
     @property
     def is_shut(self) -> bool:
@@ -139,8 +140,9 @@ class Intent:
 
     @cached_property
     def prefix_lists(self) -> list[PrefixList]:
-        of_peers = (way for peer in self.peers for way in (peer.accept, peer.announce) if way)
-        return sorted({*of_peers, *self.import_filters})
+        accepted = [peer.accept for peer in self.peers if peer.accept]
+        announced = [peer.announce for peer in self.peers if peer.announce]
+        return sorted({*accepted, *announced, *self.import_filters})
 
     @cached_property
     def peers(self) -> list[Interface]:

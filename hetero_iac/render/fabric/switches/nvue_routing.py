@@ -1,15 +1,28 @@
 """BGP, its filters and the EVPN overlay, in NVUE's terms."""
 
 from collections.abc import Iterator
+from functools import cache, partial
+
+from msgspec import Struct
 
 from hetero_iac.render.fabric.switches.filters import PrefixList
 from hetero_iac.render.fabric.switches.intent import Intent, Interface, RoutingInstance
 from hetero_iac.render.fabric.switches.nvue_spelling import Spelling
+from hetero_iac.render.fabric.switches.nvue_stencils import Stencil, Stencilled
 from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF, GATEWAY_MAC, Vrf
 from hetero_iac.render.fabric.switches.snippets import Tree
 
 _BRIDGE = "br_default"
 _BFD_PROFILE = "hetero"
+
+
+class _PeerKind(Struct, frozen=True):
+    """All that a BGP neighbour's settings depend on, but for its AS number and its name."""
+
+    is_numbered: bool
+    is_switch: bool
+    accept: PrefixList | None
+    announce: PrefixList | None
 
 
 def router(intent: Intent, words: Spelling) -> Tree:
@@ -101,7 +114,7 @@ def _bgp(intent: Intent, instance: RoutingInstance, words: Spelling) -> Tree:
         bgp["route-import"] = {"from-evpn": {"route-target": {vrf.route_target: {}}}}
         bgp["route-export"] = {"to-evpn": {"route-target": {vrf.route_target: {}}}}
     if instance.peers:
-        bgp["neighbor"] = {p.neighbour: _neighbour(intent, p, words) for p in instance.peers}
+        bgp["neighbor"] = _neighbours(intent, instance.peers, words)
     return bgp
 
 
@@ -117,16 +130,29 @@ def _exchanged_routes(vrf: Vrf, words: Spelling) -> Tree:
     return tree
 
 
-def _neighbour(intent: Intent, peer: Interface, words: Spelling) -> Tree:
-    neighbour: Tree = {
-        "type": "numbered" if peer.address else "unnumbered",
+def _neighbours(intent: Intent, peers: list[Interface], words: Spelling) -> Tree:
+    tree: Tree = {}
+    stencil_of = cache(lambda kind: Stencil(partial(_neighbour, intent, words, kind)))
+    for peer in peers:
+        kind = _PeerKind(bool(peer.address), peer.leads_to_switch, peer.accept, peer.announce)
         # Inside the fabric the read-back finds a wrong ASN, and names the cable.
-        "remote-as": "external" if peer.far_role and not peer.address else peer.far_asn,
-        "description": peer.far_device,
+        remote_as = "external" if peer.far_role and not peer.address else peer.far_asn
+        assert remote_as
+        tree[peer.neighbour] = Stencilled(stencil_of(kind), (remote_as, peer.far_device))
+    return tree
+
+
+def _neighbour(
+    intent: Intent, words: Spelling, peer: _PeerKind, remote_as: str | int, description: str
+) -> Tree:
+    neighbour: Tree = {
+        "type": "numbered" if peer.is_numbered else "unnumbered",
+        "remote-as": remote_as,
+        "description": description,
     }
     if intent.bfd:
         neighbour["bfd"] = {"profile": _BFD_PROFILE} if words.is_new else words.enabled
-    if intent.overlay.runs_evpn and peer.leads_to_switch:
+    if intent.overlay.runs_evpn and peer.is_switch:
         neighbour["address-family"] = {"l2vpn-evpn": words.enabled}
     elif peer.accept or peer.announce:
         filters = {"inbound": peer.accept, "outbound": peer.announce}

@@ -10,19 +10,21 @@ from functools import lru_cache
 
 import yaml
 
+from hetero_iac.render.fabric.switches.nvue_stencils import Stencil, Stencilled
 from hetero_iac.render.fabric.switches.snippets import Tree
 from hetero_iac.render.formats import NOTICE
 
 # Text that no YAML reader takes for anything else: a word, an address or a speed.
 _PLAIN = re.compile(r"(?i)(?!(y|n|yes|no|on|off|true|false|null)$)[a-z].*|\d+(G|x|(\.\d+){3}.*)")
-_NO_SYNTAX = re.compile(r"[\w./ -]*\w", re.ASCII)
+# Of those, the names, descriptions and addresses that can be written without asking PyYAML.
+_SIMPLE = re.compile(r"[a-zA-Z][\w./ -]{4,}\w|\d+\.\d+\.\d+\.\d+(?:/\d+)?", re.ASCII)
 _MAX_KEY_LENGTH = 1024  # YAML's limit, for a key without "?"
 _encode = json.JSONEncoder(check_circular=False).encode
 
 
 def as_nvue(tree: Tree) -> str:
     """NVUE's file format: a list, with the tree under `set`."""
-    return f"# {NOTICE}\n- set:{_block(tree, '    ', {})}"
+    return f"# {NOTICE}\n- set:{_block(tree, '    ')}"
 
 
 def as_config_db(tables: Tree) -> str:
@@ -41,25 +43,32 @@ def as_config_db(tables: Tree) -> str:
     return "{\n" + ",\n".join(parts) + "\n}\n"
 
 
-def _block(tree: Tree, indent: str, written: dict[tuple[int, str], str]) -> str:
-    """Gives what follows a mapping's key. Ports share most of their mappings, so `written` has
-    each one's text by its identity and indent."""
+def _block(tree: Tree, indent: str) -> str:
+    """Gives what follows a mapping's key."""
     lines = ["\n"]
     for key, value in tree.items():
-        if type(value) is not dict:
-            lines.append(_setting(indent, key, value))
-        elif not value:
-            lines.append(f"{_key(indent, key)}: {{}}\n")
+        if type(value) is Stencilled:
+            text = _format(value.stencil, len(value.values), indent)
+            lines += (_key(indent, key), text % tuple(map(_scalar, value.values)))
+        elif type(value) is not dict:
+            lines.append(f"{_key(indent, key)}: {_scalar(value)}\n")
+        elif value:
+            lines.append(f"{_key(indent, key)}:{_block(value, indent + '  ')}")
         else:
-            if not (text := written.get(place := (id(value), indent))):
-                text = written[place] = _block(value, indent + "  ", written)
-            lines.append(f"{_key(indent, key)}:{text}")
+            lines.append(f"{_key(indent, key)}: {{}}\n")
     return "".join(lines)
 
 
-@lru_cache(maxsize=4096)
-def _setting(indent: str, key: str, value: str | int) -> str:
-    return f"{_key(indent, key)}: {_scalar(value)}\n"
+@lru_cache(maxsize=256)
+def _format(stencil: Stencil, values: int, indent: str) -> str:
+    """Gives what follows a stencilled branch's key, with %s for each of its values."""
+    blanks = [f"\0{index}" for index in range(values)]
+    rest = ":" + _block(stencil.make_branch(*blanks), indent + "  ").replace("%", "%%")
+    pieces = []
+    for blank in blanks:
+        piece, rest = rest.split(_scalar(blank))
+        pieces.append(piece)
+    return "%s".join((*pieces, rest))
 
 
 @lru_cache(maxsize=16384)
@@ -68,13 +77,13 @@ def _key(indent: str, key: str) -> str:
     return indent + text if len(text) < _MAX_KEY_LENGTH else f"{indent}? {text}\n{indent}"
 
 
+@lru_cache(maxsize=16384)
 def _scalar(value: str | int) -> str:
-    text = str(value)
-    plain = isinstance(value, int) or bool(_PLAIN.fullmatch(text))
-    if plain and _NO_SYNTAX.fullmatch(text):
-        return text
+    if isinstance(value, int) or _SIMPLE.fullmatch(value):
+        return str(value)
+    plain = bool(_PLAIN.fullmatch(value))
     scalar = yaml.ScalarEvent(
-        None, None, (plain, True), text, style=None if text.isprintable() else '"'
+        None, None, (plain, True), value, style=None if value.isprintable() else '"'
     )
     opening = yaml.StreamStartEvent(), yaml.DocumentStartEvent()
     events = [*opening, scalar, yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
