@@ -69,13 +69,17 @@ class Topology:
         """Lists the switches without which some of the others would not be connected."""
         switches = self._plan.switches
         neighbours = {name: frozenset(switches.keys() & self.graph[name]) for name in switches}
-        alike = Counter(neighbours.values())
+        twins = defaultdict(list)
+        for name, own in neighbours.items():
+            twins[own].append(name)
         # A switch is not needed if it has one neighbour, or a twin that has all of its neighbours.
-        if all(len(own) < 2 or alike[own] > 1 for own in neighbours.values()):
+        if all(len(own) < 2 or len(names) > 1 for own, names in twins.items()):
             return []
         import networkx as nx
 
-        among_switches: nx.Graph[str] = nx.Graph(neighbours)
+        # More than two twins join nothing that two do not.
+        kept = {name for names in twins.values() for name in names[:2]}
+        among_switches: nx.Graph[str] = nx.Graph({name: neighbours[name] & kept for name in kept})
         return sorted(nx.articulation_points(among_switches))
 
     def routes(self, fabric: str, without: Collection[str] = ()) -> Routes:
