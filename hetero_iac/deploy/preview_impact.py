@@ -68,7 +68,8 @@ def _effects_of_leaving_desktops(host: str, old: Properties, new: Properties) ->
 
 
 def _desktop_names(properties: Properties) -> tuple[str, ...]:
-    return expand_names(properties["names"]) if "names" in properties else ()
+    """They are not checked again: a pool's name and a number may be longer than a typed name."""
+    return expand_names(properties["names"], check=str) if "names" in properties else ()
 
 
 @cache

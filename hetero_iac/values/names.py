@@ -29,7 +29,7 @@ check_port = matching(
 
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 _UP_TO_A_COMMA = re.compile(r"(?:[^,\[]++|\[[^\[\]]*+\]|\[)++")  # but not to one in brackets
-_NUMBERS = re.compile(r"(\d{1,9})(?:[-:](\d{1,9})(?::([1-9]\d{0,8}))?)?", re.ASCII)
+_NUMBERS = re.compile(r"(\d{1,63})(?:[-:](\d{1,63})(?::([1-9]\d{0,8}))?)?", re.ASCII)
 _LETTERS = re.compile(r"([a-z])(?:[-:]([a-z]))?|([A-Z])(?:[-:]([A-Z]))?")
 _RANGE_HINT = "write ranges as gpu[001-032,040] or gpu[001:032]"
 
@@ -76,7 +76,8 @@ def count_names(value: object) -> int:
     for pattern in _patterns(value):
         count = 1
         for bracket in _BRACKETS.findall(pattern):
-            count *= sum(len(_span(part).values) for part in bracket.split(","))
+            # Cut off, because `len` overflows on a vast range.
+            count *= sum(len(_span(part).values[: MAX_NAMES + 1]) for part in bracket.split(","))
             if count > MAX_NAMES:
                 break
         if (total := total + count) > MAX_NAMES:

@@ -68,6 +68,21 @@ def test_a_desktop_that_moves_is_not_taken_for_a_removed_one(workspace):
     assert rated == (Impact.DESKTOP_RESTART, Impact.DESKTOP_RESTART)
 
 
+@pytest.mark.parametrize("stem", ["ws-202400000", "ws-" + "9" * 30])
+def test_a_removed_desktop_is_noticed_whatever_its_number(workspace, stem):
+    pool = "desktop_pools.office"
+    spec = edited(LAB, {f"{pool}.count": None, f"{pool}.names": f"{stem}[1-2]"})
+    rated = impacts(workspace, spec, {f"{pool}.names": f"{stem}1"})
+    assert rated == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
+
+
+def test_a_removed_desktop_is_noticed_in_a_pool_with_the_longest_name(workspace):
+    pool = "p" * 63
+    spec = edited(LAB, {"desktop_pools": {pool: LAB["desktop_pools"]["office"]}})
+    rated = impacts(workspace, spec, {f"desktop_pools.{pool}.count": 1})
+    assert rated == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
+
+
 HARMLESS = [case[:2] for case in CASES if case[2].startswith(("hitless", "none"))]
 
 

@@ -55,6 +55,7 @@ def test_spellings(kind, spellings, value):
         (Names, "../etc", "not a valid name"),
         (Names, "a{{b}}", "not a valid name"),
         (Names, "n[1-999999999][1-999999999]", "more than 200,000"),
+        (Names, f"n[1-{'9' * 63}]", "more than 200,000"),
         (Transport, "Ultra Ethernet", "not deployable"),
         (Transport, "iWARP", "not deployable"),
     ],
