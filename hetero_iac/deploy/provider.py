@@ -118,6 +118,8 @@ class Provider(ResourceProviderServicer):
 
     def Diff(self, request: Any, context: Any) -> Any:
         old, new = _last_state(request), MessageToDict(request.news)
+        if {_DRIFT, "*"} & set(request.ignoreChanges):  # the engine itself resets only inputs
+            old.pop(_DRIFT, None)
         resource, changes = Resource(request.urn, new, old), shown_changes(old, new)
         if is_disruptive(effect := effect_of_update(resource)):
             # `--diff` prints warnings without their resource.

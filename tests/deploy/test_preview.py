@@ -5,8 +5,10 @@ import re
 from collections import Counter
 
 import pytest
+from pulumi.runtime.proto.provider_pb2 import DiffRequest
 
 from hetero_iac.deploy.preview import change_in_words, shown_changes
+from hetero_iac.deploy.provider import Provider
 from hetero_iac.deploy.resource import Resource
 from tests.support.lab import copy_of_stacks, pulumi_environment, run
 from tests.support.needs import EXAMPLES
@@ -144,6 +146,41 @@ def test_a_preview_names_files_and_removed_desktops_and_shows_no_digest(workspac
     assert "w.job: impact: destructive; its pods are deleted" in preview
     assert "1 to replace" in preview
     assert not re.search(r"\b[0-9a-f]{16}\b", preview)
+
+
+IGNORING = """
+import pulumi
+from hetero_iac import Estate
+
+def ignore(args):
+    args.opts.ignore_changes = {ignored}
+    return pulumi.ResourceTransformationResult(args.props, args.opts)
+
+options = pulumi.ResourceOptions(transformations=[ignore])
+Estate("estate", pulumi.Config().require("spec"), options)
+"""
+
+
+def test_ignoring_a_jobs_manifest_and_fixed_keeps_it_running(workspace, pulumi):
+    job = {"engine": "job", "queue": "training", "image": "a", "command": ["x"], "apply": True}
+    spec = edited(LAB, {"workloads.w": job | {"each": {"gpu": 1}}})
+    project = copy_of_stacks(workspace.folder, workspace.write(spec))
+    as_applied(pulumi, project)
+    workspace.write(edited(spec, {"workloads.w.image": "b"}))
+    (project / "__main__.py").write_text(IGNORING.format(ignored=["manifest", "fixed"]))
+    preview = json.loads(pulumi(project, "preview", "--json").stdout)
+    assert preview["changeSummary"].keys() == {"same"}
+
+
+@pytest.mark.parametrize(
+    ("ignored", "shown"), [([], ["drift"]), (["files"], ["drift"]), (["drift"], []), (["*"], [])]
+)
+def test_drift_is_a_change_unless_it_is_ignored(ignored, shown):
+    request = DiffRequest(urn="urn::p::hetero:compute:Node::n1", ignoreChanges=ignored)
+    for properties in (request.olds, request.old_inputs, request.news):
+        properties.update({"files": {"/a": "1"}, "state": "active"})
+    request.olds.update({"drift": ["/a differs"]})
+    assert Provider(engine=None).Diff(request, None).diffs == shown
 
 
 def test_an_update_that_changes_nothing_keeps_the_stored_inputs():
