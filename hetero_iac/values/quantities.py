@@ -19,6 +19,7 @@ _NAMED_RESOLUTIONS = {
     "5k": "5120x2880",
     "8k": "7680x4320",
 }
+_METRE_WORDS = ("meter", "meters", "metre", "metres")
 _NUMBER = r"(\d{1,15}(?:\.\d{1,9})?|\.\d{1,9})"
 _QUANTITY = re.compile(_NUMBER + r"(.*)", re.ASCII)
 _RATIO = re.compile(rf"{_NUMBER}(?::{_NUMBER})?", re.ASCII)
@@ -65,9 +66,9 @@ _metres = _quantity(
     "a length",
     # NetBox spells its units out.
     {
-        **dict.fromkeys(("cm", "centimeters", "centimetres"), Fraction(1, 100)),
-        **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1),
-        **dict.fromkeys(("km", "kilometers", "kilometres"), 1000),
+        **dict.fromkeys(("cm", *(f"centi{word}" for word in _METRE_WORDS)), Fraction(1, 100)),
+        **dict.fromkeys(("m", *_METRE_WORDS), 1),
+        **dict.fromkeys(("km", *(f"kilo{word}" for word in _METRE_WORDS)), 1000),
         **dict.fromkeys(("in", "inch", "inches"), Fraction("0.0254")),
         **dict.fromkeys(("ft", "foot", "feet"), Fraction("0.3048")),
         **dict.fromkeys(("mi", "mile", "miles"), Fraction("1609.344")),

@@ -16,7 +16,7 @@ from hetero_iac.values.quantities import GIB
         (quantities.Memory, ["16G", "16GB", "16Gi", "16 GiB", "16384MiB"], 16 * GIB),
         (quantities.BufferSize, ["150KB", "0.15MB", "150000B"], 150_000),
         (quantities.Power, ["45kW", "45 KW", "45000W"], 45_000),
-        (quantities.Length, ["3m", "300cm", "0.003 km"], 3.0),
+        (quantities.Length, ["3m", "300cm", "0.003 km", "0.003 Kilometer", "300 centimetre"], 3.0),
         (quantities.Percent, ["70%", "70 %"], 70),
         (quantities.Ratio, ["3:2", "1.5", "1.5 : 1"], Fraction(3, 2)),
         (network.Asn, ["4200000000", "64086.59904"], 4_200_000_000),
