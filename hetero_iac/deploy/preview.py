@@ -1,4 +1,4 @@
-"""What a preview shows of an update: settings or, where none changes, words. Never digests."""
+"""What a preview shows of an update: settings, and words where they say too little. No digests."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pulumi.runtime.proto.provider_pb2 import PropertyDiff
 
 from hetero_iac.deploy.kubernetes import OWNER
-from hetero_iac.deploy.preview_impact import effect_of_update, impact_text
+from hetero_iac.deploy.preview_impact import effect_of_update, impact_text, is_disruptive
 from hetero_iac.deploy.resource import Properties, Resource
 from hetero_iac.diagnostics import listed
 from hetero_iac.render.pulumi_settings import SETTINGS, has_settings
@@ -33,14 +33,18 @@ _CHANGE_BY_TYPE = {
 
 
 def change_in_words(resource: Resource) -> dict[str, str] | None:
-    """The input `change`, which a resource has if its digests differ and no setting says why."""
+    """The input `change`, which a resource has if its digests differ and no setting says why.
+
+    A harmless setting, such as `links`, is not reason enough: it would hide new `extra` lines.
+    """
     old, new = resource.previous, resource.properties
     if not old:
         return None
     if all(old.get(key) == new.get(key) for key in _DIGESTS):
         # Dropping it would have a file backend rewrite the whole state for each such resource.
         return old.get(CHANGE)
-    if has_settings(old) and any(old.get(key) != new.get(key) for key in SETTINGS):
+    shows_setting = has_settings(old) and any(old.get(key) != new.get(key) for key in SETTINGS)
+    if shows_setting and is_disruptive(effect_of_update(resource)):
         return None
     return _CHANGE_BY_TYPE.get(resource.type) or _change_of_files(resource, old)
 

@@ -10,7 +10,7 @@ from hetero_iac.device.sections import DESKTOPS_FOLDER
 from hetero_iac.render import impact
 from hetero_iac.render.impact import NOTHING, Effect, Impact
 from hetero_iac.render.pulumi_settings import effect_of_settings, has_settings
-from hetero_iac.render.schedulers.applied import FIXED
+from hetero_iac.render.schedulers.applied import FIXED, KIND
 from hetero_iac.spec.hypervisors import Migration
 from hetero_iac.values.names import expand_names, folded_names
 
@@ -19,7 +19,7 @@ _KERNEL_OPTIONS_FOLDER = "/etc/default/grub.d/"
 
 def effect_of_update(resource: Resource) -> Effect:
     old, new = resource.previous or {}, resource.properties
-    if FIXED in old and old[FIXED] != new.get(FIXED):
+    if old and resource.type.endswith(f":{KIND}") and _identity(old) != _identity(new):
         return impact.RUN_ANEW
     if "image" in new and "serial" in old.keys() & new.keys() and old["serial"] != new["serial"]:
         return impact.NEW_IMAGE  # another DPU has taken its place
@@ -41,9 +41,16 @@ def is_disruptive(effect: Effect) -> bool:
 
 
 def impact_text(effect: Effect) -> str:
-    if is_disruptive(effect):
-        return f"{effect.impact.words}; {effect.why}"
-    return "not rated by a preview; `hetero-iac diff` rates it"
+    if not is_disruptive(effect):
+        return "not rated by a preview; `hetero-iac diff` rates it"
+    bound = "" if effect.impact is Impact.DESTRUCTIVE else "at least "
+    return f"{bound}{effect.impact.words}; {effect.why}"
+
+
+def _identity(workload: Properties) -> tuple[str | None, ...]:
+    """A workload is replaced if it moves, or if a setting changes that Kubernetes holds fixed."""
+    namespace = workload["manifest"]["metadata"].get("namespace")
+    return namespace, *map(workload.get, ("context", "kubeconfig", FIXED))
 
 
 def _effects_of_files(old: dict[str, str], new: dict[str, str]) -> Iterator[Effect]:
@@ -55,21 +62,24 @@ def _effects_of_files(old: dict[str, str], new: dict[str, str]) -> Iterator[Effe
 
 
 def _effects_of_leaving_desktops(host: str, old: Properties, new: Properties) -> Iterator[Effect]:
-    staying = set(_desktop_names(new))
-    if not (leaving := [name for name in _desktop_names(old) if name not in staying]):
+    staying = set(_desktops_in(new, "names"))
+    if not (leaving := [name for name in _desktops_in(old, "names") if name not in staying]):
         return
     hosts = _planned_hosts(new.get("spec"), new["build"])
     # One that is still planned for this host has become a broker's, which makes its own VM.
     if removed := [name for name in leaving if hosts.get(name, host) == host]:
         why = f"it deletes {folded_names(removed)}, and sets aside any persistent disk"
         yield Effect(Impact.DESTRUCTIVE, why)
+    elif stranded := [name for name in _desktops_in(old, "localDisks") if name not in staying]:
+        why = f"the disks of {folded_names(stranded)} stay behind, since its storage is not shared"
+        yield Effect(Impact.DESTRUCTIVE, why)
     elif new.get("migration") != Migration.LIVE:
         yield impact.LEFT_BY_DESKTOPS
 
 
-def _desktop_names(properties: Properties) -> tuple[str, ...]:
+def _desktops_in(properties: Properties, setting: str) -> tuple[str, ...]:
     """They are not checked again: a pool's name and a number may be longer than a typed name."""
-    return expand_names(properties["names"], check=str) if "names" in properties else ()
+    return expand_names(properties[setting], check=str) if setting in properties else ()
 
 
 @cache

@@ -126,7 +126,8 @@ class Provider(ResourceProviderServicer):
             self._engine.warn(f"{resource.name}: impact: {impact_text(effect)}", request.urn)
         is_replaced = "serial" in changes.keys() & new.keys() and FIRST_BOOT not in new
         if is_replaced and not any(f":{kind}::" in request.urn for kind in _NOT_DEVICES):
-            self._engine.warn(f"its serial is new. {accepting(new['address'])}", request.urn)
+            advice = accepting(new["address"])
+            self._engine.warn(f"{resource.name}: its serial is new. {advice}", request.urn)
         replaces = [path for path, _ in differences(old, new) if path in _IDENTITY]
         changes |= dict.fromkeys(changes.keys() & replaces, PropertyDiff.UPDATE_REPLACE)
         return DiffResponse(

@@ -24,7 +24,7 @@ properties:
   firstBoot: [string, "A new device gets a first-boot `script`, or an `install`."]
   installApproved: [boolean, "True while the stack approves installing the device."]
   files: [object, "The digest of each of the device's files, by its path."]
-  change: [object, "What the last update changed, if no setting showed it. The provider sets it."]
+  change: [object, "The last update, in words. The provider sets it."]
   role: [string, "The switch's tier."]
   model: [string, "The device's model in the catalog."]
   os: [string, "The switch's operating system."]
@@ -99,7 +99,8 @@ resources:
   hetero:vdi:Desktops:
     description: All the desktops of one host.
     groups: [device]
-    inputs: [state, desktops, names, migration, persistent, storage, vcpus, memory, vgpu, images]
+    inputs:
+      [state, desktops, names, migration, persistent, storage, localDisks, vcpus, memory, vgpu, images]
   hetero:scheduling:NodeGroup:
     description: The labels and cordons of one group's Kubernetes nodes.
     inputs: [context, kubeconfig, group, cordoned, failed, labels, node_labels]

@@ -61,6 +61,7 @@ SETTINGS = {
         "object", "Whether a pool keeps its disks.", impact.NEXT_START, impact.DISK_SET_ASIDE
     ),
     "storage": Setting("object", "The folder of each pool's kept disks.", impact.DISK_LEFT_BEHIND),
+    "localDisks": Setting("string", "The desktops whose kept disks no other host reaches."),
     "vcpus": Setting("object", "The vCPUs of a desktop, by pool.", impact.NEXT_START),
     "memory": Setting("object", "The memory of a desktop, by pool.", impact.NEXT_START),
     "vgpu": Setting("object", "The vGPU types of the desktops, by pool.", impact.STOP_FIRST),
@@ -157,12 +158,14 @@ def _of_desktops(plan: Plan, host: Node) -> Values:
     shares = {
         (desktop.pool, desktop.seat.share.label) for desktop in desktops if desktop.seat.share
     }
+    kept = [desktop.name for desktop in desktops if desktop.spec.persistent]
     return {
         "desktops": dict(sorted(Counter(desktop.pool for desktop in desktops).items())),
         "names": folded_names(desktop.name for desktop in desktops),
         "migration": asks_for_live_migration(host) and Migration.LIVE.value,
         "persistent": {name: pool.persistent for name, pool in pools},
         "storage": {name: host.hypervisor.storage_path for name, pool in pools if pool.persistent},
+        "localDisks": not host.hypervisor.storage.shared and folded_names(kept),
         "vcpus": {name: pool.vcpus for name, pool in pools},
         "memory": {name: memory_text(pool.memory) for name, pool in pools},
         "vgpu": {

@@ -121,7 +121,7 @@ def test_a_preview_shows_a_setting_and_its_impact_in_place_of_digests(workspace,
     done = pulumi(project, "preview", "--diff")
     preview = done.stdout + done.stderr
     assert "mtu: 9000 => 4200" in preview
-    assert "n1: impact: link flap; a port is reset for a new MTU" in preview
+    assert "n1: impact: at least link flap; a port is reset for a new MTU" in preview
     assert "steps.json" not in preview
     assert "former" not in preview
 
@@ -135,6 +135,7 @@ def test_a_preview_names_files_and_removed_desktops_and_shows_no_digest(workspac
         "devices.compute-leaf-01.extra": "ip forwarding",
         "desktop_pools.office.count": 1,
         "workloads.w.image": "b",
+        "devices.gpu1.serial": "B",
     }
     workspace.write(edited(spec, edit))
     done = pulumi(project, "preview", "--diff")
@@ -144,6 +145,7 @@ def test_a_preview_names_files_and_removed_desktops_and_shows_no_digest(workspac
     assert '"office-[001-002]" => "office-001"' in preview
     assert "vdi1: impact: destructive; it deletes office-002" in preview
     assert "w.job: impact: destructive; its pods are deleted" in preview
+    assert "gpu1: its serial is new" in preview
     assert "1 to replace" in preview
     assert not re.search(r"\b[0-9a-f]{16}\b", preview)
 
@@ -181,6 +183,15 @@ def test_drift_is_a_change_unless_it_is_ignored(ignored, shown):
         properties.update({"files": {"/a": "1"}, "state": "active"})
     request.olds.update({"drift": ["/a differs"]})
     assert Provider(engine=None).Diff(request, None).diffs == shown
+
+
+def test_a_harmless_setting_does_not_hide_the_files_that_change():
+    old = {"files": {"/etc/frr/frr.conf": "1"}, "state": "active", "links": 2}
+    new = old | {"files": {"/etc/frr/frr.conf": "2"}, "links": 3}
+    change = change_in_words(Resource("urn::p::hetero:fabric:Switch::leaf1", new, old))
+    assert change["rewrites"] == "/etc/frr/frr.conf"
+    assert change["impact"].startswith("not rated")
+    assert shown_changes(old, new | {"change": change}).keys() == {"links", "change"}
 
 
 def test_an_update_that_changes_nothing_keeps_the_stored_inputs():

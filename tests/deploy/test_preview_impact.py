@@ -61,6 +61,17 @@ def test_a_change_that_loses_a_disk_is_destructive(workspace, spec, edit):
     assert impacts(workspace, spec, edit) == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
 
 
+@pytest.mark.parametrize("edit", [{"context": "b"}, {"kubeconfig": "/b"}, {"namespace": "b"}])
+@pytest.mark.parametrize(
+    "engine", [{"engine": "job", "command": "x"}, {"engine": "triton", "models": "s3://a"}]
+)
+def test_a_workload_that_moves_is_replaced(workspace, engine, edit):
+    workload = {"queue": "training", "image": "a", "apply": True}
+    spec = edited(LAB, {"workloads.w": engine | workload | {"each": {"gpu": 1}}})
+    rated = impacts(workspace, spec, {"schedulers.batch": LAB["schedulers"]["batch"] | edit})
+    assert rated == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
+
+
 def test_a_desktop_that_moves_is_not_taken_for_a_removed_one(workspace):
     spec = edited(LAB, {"nodes.vdi.hosts": "vdi[1-2]"})
     drained = {"devices.vdi1.state": "maintenance"}
@@ -81,6 +92,15 @@ def test_a_removed_desktop_is_noticed_in_a_pool_with_the_longest_name(workspace)
     spec = edited(LAB, {"desktop_pools": {pool: LAB["desktop_pools"]["office"]}})
     rated = impacts(workspace, spec, {f"desktop_pools.{pool}.count": 1})
     assert rated == (Impact.DESTRUCTIVE, Impact.DESTRUCTIVE)
+
+
+@pytest.mark.parametrize(
+    ("is_shared", "expected"), [(False, Impact.DESTRUCTIVE), (True, Impact.DESKTOP_RESTART)]
+)
+def test_a_kept_disk_follows_its_desktop_only_on_shared_storage(workspace, is_shared, expected):
+    hosts = {"nodes.vdi.hosts": "vdi[1-2]", "nodes.vdi.hypervisor.storage.shared": is_shared}
+    drained = {"devices.vdi1.state": "maintenance"}
+    assert impacts(workspace, edited(KEPT, hosts), drained, is_locked=False) == (expected, expected)
 
 
 HARMLESS = [case[:2] for case in CASES if case[2].startswith(("hitless", "none"))]
