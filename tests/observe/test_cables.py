@@ -246,7 +246,11 @@ def test_the_command(workspace, floor):
     assert (done.returncode, json.loads(done.stdout)["counts"]["miswired"]) == (1, 2)
     assert run(swapped, "--write", workspace.folder / "out.csv").stdout.endswith(": 16 cables\n")
     assert "would lose" in run(partial, "--write", workspace.folder / "out.csv").stderr
-    for views, words in (("[1", "not what the playbook"), ({"devices": {}}, "none of this spec")):
+    for views, words in (
+        ("[1", "not what the playbook"),
+        ({"devices": {}}, "none of this spec"),
+        ({"version": 1, "gathered_at": "2026-01-01T00:00:00Z", "devices": {}}, "as --facts"),
+    ):
         done = run(views)
         assert done.returncode == 2 and words in done.stderr
     workspace.write(infiniband(2))

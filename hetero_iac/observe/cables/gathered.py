@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from hetero_iac.diagnostics import UsageError, quoted
+from hetero_iac.spec.file_kinds import FileKind, kind_of
 
 
 class PortState(StrEnum):
@@ -49,7 +50,10 @@ class _File(BaseModel):
 
 def read_gathered(path: Path) -> dict[str, View]:
     try:
-        return _File.model_validate_json(path.read_text(encoding="utf-8-sig")).devices
+        text = path.read_text(encoding="utf-8-sig")
+        if kind_of(text) is FileKind.FACTS:
+            raise UsageError(f"{path} seems to be {FileKind.FACTS}; give it to `verify` as --facts")
+        return _File.model_validate_json(text).devices
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
