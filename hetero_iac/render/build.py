@@ -5,10 +5,7 @@ What only some estates need is imported where it is used, since its steps take a
 
 from collections.abc import Iterator
 
-from msgspec import Raw
-
 from hetero_iac.diagnostics.progress import stage, tracked
-from hetero_iac.plan.document import link_entries, plan_document
 from hetero_iac.plan.management.first_boot import AnySwitch, is_boot_server
 from hetero_iac.plan.model import Device, Dpu, ManagementSwitch, Node, Plan, Switch
 from hetero_iac.plan.nodes.exports import exports_of
@@ -19,7 +16,7 @@ from hetero_iac.render.device import Rendered
 from hetero_iac.render.fabric.switches import backend
 from hetero_iac.render.fabric.switches.intent import Intent
 from hetero_iac.render.fabric.switches.steps import add_version_check
-from hetero_iac.render.formats import Files, as_json, as_yaml_stream, compact_json, digest, packaged
+from hetero_iac.render.formats import Files, as_yaml_stream, digest, packaged
 from hetero_iac.render.monitoring import render_monitoring
 from hetero_iac.render.monitoring.desktops import add_license_metrics
 from hetero_iac.render.nodes import distros
@@ -29,6 +26,7 @@ from hetero_iac.render.nodes.accelerators import (
     hosts_with_imex_channel,
 )
 from hetero_iac.render.nodes.network import render_node
+from hetero_iac.render.plan_file import render_plan
 from hetero_iac.render.pulumi import render_pulumi
 from hetero_iac.render.schedulers import kubernetes_parts, render_workloads
 from hetero_iac.render.schedulers.hosts import HostSchedulers
@@ -44,7 +42,7 @@ def stream_build(
     plan: Plan, devices: dict[str, Rendered] | None = None
 ) -> Iterator[tuple[str, str]]:
     """Yields each file's path and text, so that a large build need never be in memory whole."""
-    yield "plan.json", _render_plan(plan)
+    yield "plan.json", render_plan(plan)
     digests = {}
     for name, rendered in devices.items() if devices else _each_device(plan):
         files = rendered.files()
@@ -70,12 +68,6 @@ def stream_build(
     }
     for folder, files in folders.items():
         yield from ((f"{folder}/{path}", text) for path, text in files.items())
-
-
-def _render_plan(plan: Plan) -> str:
-    # As dictionaries, all the links of a large fabric at once would take 300 MB.
-    links = Raw(b"[%s]" % b",".join(map(compact_json, link_entries(plan))))
-    return as_json({**plan_document(plan, with_links=False), "links": links})
 
 
 def _render_access(plan: Plan) -> Files:

@@ -32,11 +32,13 @@ class NumberSpace:
 
     def _take(self, pool: Sequence[range], width: int) -> Iterator[int]:
         unused = [(span, -(-self._cursors[span] // width) * width) for span in pool]
+        taken, cursors = self._taken, self._cursors
         for span, start in chain(unused, ((span, span.start) for span in pool)):
             for value in range(start, span.stop, width):
-                if value not in self._taken and value + width - 1 not in self._taken:
+                if value not in taken and value + width - 1 not in taken:
                     self.reserve(value, width)
-                    self._cursors[span] = max(self._cursors[span], value + width)
+                    if value + width > cursors[span]:
+                        cursors[span] = value + width
                     yield value
 
     def marks(self) -> set[int]:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 from math import ceil
+from operator import attrgetter
 from typing import NamedTuple
 
 from hetero_iac.plan.fabric.endpoints import Endpoint, endpoints
@@ -26,7 +28,8 @@ class Probe(NamedTuple):
 
 def probes(plan: Plan) -> Iterator[Probe]:
     by_fabric: dict[str, list[Endpoint]] = defaultdict(list)
-    for endpoint in endpoints(plan, (link for link in plan.links if not plan.has_failed(link))):
+    working = filterfalse(plan.has_failed, plan.links) if plan.failed_links else plan.links
+    for endpoint in endpoints(plan, working):
         if endpoint.address is not None:
             by_fabric[endpoint.nic.fabric].append(endpoint)
     for fabric, found in sorted(by_fabric.items()):
@@ -36,12 +39,12 @@ def probes(plan: Plan) -> Iterator[Probe]:
 def _fabric_probes(plan: Plan, fabric: str, found: list[Endpoint]) -> Iterator[Probe]:
     own: dict[str, dict[int, Endpoint]] = defaultdict(dict)
     by_leaf: dict[str, list[Endpoint]] = defaultdict(list)
-    for endpoint in sorted(found, key=lambda endpoint: endpoint.address or 0):
-        node = plan.nodes[endpoint.host]
+    able = {name for name, node in plan.nodes.items() if node.contacted and node.runs_linux}
+    for endpoint in sorted(found, key=attrgetter("address")):
         for link in endpoint.links:
             by_leaf[link.b.device].append(endpoint)
-        if node.contacted and node.runs_linux:
-            own[node.name][endpoint.nic.position] = endpoint
+        if (nic := endpoint.nic).host in able:
+            own[nic.host][nic.position] = endpoint
     leaves = sorted(by_leaf)
     stride = ceil(len(leaves) / _MAX_LEAVES_PER_HOST)
     for turn, host in enumerate(_sample(plan, sorted(own))):

@@ -114,10 +114,11 @@ class Sizer:
         self._check_speeds()
         down = self._tier_offer(Role.LEAF, upward=False)
         up = self._tier_offer(Role.LEAF, upward=True) if self._has_uplinks else down
+        room_beside = cache(lambda uplinks: downlinks_that_fit(down, up, uplinks))
         fitting = [
             ports
             for ports in range(1, down.ports + 1)
-            if ports <= downlinks_that_fit(down, up, self.uplinks(ports, locked))
+            if ports <= room_beside(self.uplinks(ports, locked))
         ]
         nodes, max_ports = design.spec.nodes_per_group, max(fitting, default=0)
         least = (nodes or 1) * per_node

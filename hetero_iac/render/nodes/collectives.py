@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import starmap
 
 from hetero_iac.catalog import nic_platform
 from hetero_iac.catalog.features import NicFeature
@@ -14,6 +13,7 @@ from hetero_iac.plan.fabric.qos import ROCE, type_of_service
 from hetero_iac.plan.model import Node, Plan, PlannedFabric
 from hetero_iac.render.formats import Files, as_lines
 from hetero_iac.render.nodes import nics
+from hetero_iac.render.stencils import Stencil, StencilledSteps
 from hetero_iac.spec.accelerators import ImexOwner
 
 # RCCL has NCCL's settings, and its manuals name both files. HCCL reads no such file.
@@ -35,7 +35,8 @@ def collective_settings(steps: StepList, plan: Plan, node: Node) -> Files:
         return {}
     ports, heading = plan.nccl_nics(node), "NCCL's RDMA devices"
     devices = {nic.interface: nic.rdma for nic in ports if nic.rdma}
-    steps.add(Section.HARDWARE, heading, *starmap(RdmaDeviceName, devices.items()))
+    if devices:
+        steps.add_all(Section.HARDWARE, heading, _device_names(*devices.items()))
     if len(devices) < len(ports):
         devices, interfaces = {}, [nic.interface for nic in ports]
         for path in paths:
@@ -43,6 +44,11 @@ def collective_settings(steps: StepList, plan: Plan, node: Node) -> Files:
             steps.delivery.completed_on_device[f"/{path}"] = NCCL_DEVICES
     text = _settings(tuple(fabrics), tuple(devices.values()), bool(ports), across_nodes)
     return dict.fromkeys(paths, text)
+
+
+@lru_cache(maxsize=256)
+def _device_names(*names: tuple[str, str]) -> StencilledSteps:
+    return StencilledSteps(Stencil(lambda: [RdmaDeviceName(*pair) for pair in names]))
 
 
 @lru_cache(maxsize=256)
