@@ -16,7 +16,8 @@ from hetero_iac.diagnostics import SpecError, UsageError, progress
 
 class _Commands(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _hide_flag_types(self, ctx)
+        if "--help" in args or len(args) < 2:  # a group without a command prints its help too
+            _hide_flag_types(self, ctx)
         return super().parse_args(ctx, args)
 
 

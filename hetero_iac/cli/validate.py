@@ -1,6 +1,6 @@
 """`hetero-iac validate`, and `explain` for what it reports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -58,13 +58,17 @@ def validate(
 ) -> None:
     """Report every fault of a spec. Contacts nothing."""
     from hetero_iac.compiler import check
-    from hetero_iac.spec.changed import affected_roots
     from hetero_iac.spec.roots import roots_of
 
+    paths: Iterable[Path] = specs or [Path()]
+    if changed:
+        from hetero_iac.spec.changed import affected_roots
+
+        paths = affected_roots(specs or ())
     found: dict[Diagnostic, None] = {}  # variants share files, and so findings
     checked: set[Path] = set()
     unreadable = False
-    for path in affected_roots(specs or ()) if changed else specs or [Path()]:
+    for path in paths:
         try:
             for root in roots_of(path):
                 if root.resolve() not in checked:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from hetero_iac.diagnostics import Diagnostic, Location, Origin, did_you_mean, listed, quoted
 from hetero_iac.spec.files import MalformedError
-from hetero_iac.spec.inventory_reader import read_inventory
 from hetero_iac.spec.tree import Tree, dotted
 from hetero_iac.spec.yaml_reader import read_yaml
 from hetero_iac.values.base import fold
@@ -132,6 +131,8 @@ class Assembly:
     def _attach_inventory(self) -> None:
         inventory = self.tree.entries.get("inventory")
         if inventory and isinstance(inventory.value, str):
+            from hetero_iac.spec.inventory_reader import read_inventory  # few specs have one
+
             path = self._existing(inventory, self._folder_of[inventory.at.file], "inventory")
             if path and (rows := self._read(path, read_inventory)):
                 inventory.value = rows.value

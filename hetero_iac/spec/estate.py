@@ -278,10 +278,10 @@ class Spec(Model):
         needs=(),
         default=None,
     )
-    catalog: Catalog = doc(
+    catalog: OnDemand[Catalog] = doc(
         "Your own hardware models, which are added to the built-in catalog.",
         needs=(),
-        default_factory=Catalog,
+        default_factory=Catalog.model_construct,
     )
     waivers: tuple[OnDemand[Waiver], ...] = doc(
         "The findings of rules that you accept, each with its reason.", needs=(), default=()

@@ -250,7 +250,7 @@ class Fabric(Model):
         default=None,
     )
     # By now a file's name has been replaced with its rows.
-    cables: Annotated[tuple[Cable, ...], Shorthand(lambda rows: rows)] | None = doc(
+    cables: Annotated[tuple[OnDemand[Cable], ...], Shorthand(lambda rows: rows)] | None = doc(
         "The cables, as a list or a file: CSV, topology.dot, a containerlab topology or the output "
         "of ibnetdiscover. Nothing is then wired automatically.",
         needs=(),

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from hetero_iac.plan.context import Planning
-from hetero_iac.plan.fabric.cable_list import follow_cable_list
 from hetero_iac.plan.fabric.design import Wired, design_of
 from hetero_iac.plan.fabric.numbering import number
 from hetero_iac.plan.fabric.pod_subnets import ports_with_pods
@@ -22,7 +21,12 @@ def plan_fabrics(
             planning.allocated.fabrics[name] = original_name
         if not (design := design_of(planning, name, nodes)):
             continue
-        wired = wire(design) if design.spec.cables is None else follow_cable_list(design)
+        if design.spec.cables is None:
+            wired = wire(design)
+        else:
+            from hetero_iac.plan.fabric.cable_list import follow_cable_list  # few specs have one
+
+            wired = follow_cable_list(design)
         if not wired:
             continue
         declared = [

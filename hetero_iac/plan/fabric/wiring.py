@@ -180,11 +180,11 @@ class _Cabler:
         for name, switch in switches.items():
             up, down = lower_ends[name], upper_ends[name]
             plugs = (
-                *(plug(True, speed, cable.lower_port) for cable in up),
-                *(
+                *[plug(True, speed, cable.lower_port) for cable in up],
+                *[
                     plug(c.joins_leaves, c.nic.speed if c.nic else speed, c.upper_port)
                     for c in down
-                ),
+                ],
             )
             find = partial(self._ports.find, switch.role, switch.panel, switch.reserved)
             ports = find(plugs)
@@ -210,7 +210,7 @@ def _mesh(position: Position, upper_role: Role) -> tuple[int, int | None]:
 
 
 def _links(design: Design, cables: list[_Cable]) -> Iterator[Link]:
-    length_above = cache(design.length_above)
+    length_above, uplink_speed = cache(design.length_above), design.uplink_speed
     for cable in cables:
         assert cable.upper_port
         if nic := cable.nic:
@@ -218,7 +218,7 @@ def _links(design: Design, cables: list[_Cable]) -> Iterator[Link]:
             lower_end = End(nic.device, nic.port, None, nic.lanes)
         else:
             assert cable.lower and cable.lower_port
-            speed, role, origin = design.uplink_speed, cable.lower.role, cable.upper.origin
+            speed, role, origin = uplink_speed, cable.lower.role, cable.upper.origin
             lower_end = cable.lower.end(cable.lower_port, speed)
         upper_end = cable.upper.end(cable.upper_port, speed)
         yield Link(

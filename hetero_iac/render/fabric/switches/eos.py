@@ -26,9 +26,7 @@ def collisions(intent: Intent) -> Iterator[Refusal]:
 
 
 def refusals(intent: Intent) -> Iterator[Refusal]:
-    for speed, lanes in sorted(
-        {(kind.speed, kind.lanes) for kind in intent.port_kinds} - SPEEDS.keys()
-    ):
+    for speed, lanes in sorted(intent.speeds_and_lanes - SPEEDS.keys()):
         yield Refusal(
             intent.switch.origin_of("model"),
             f"EOS cannot run {speed}G on {lanes} lanes",

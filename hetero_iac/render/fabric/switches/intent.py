@@ -168,6 +168,17 @@ class Intent:
                 kinds.add(PortKind(port.cage, port.ways, peer.speed, max(peer.end.lanes)))
         return kinds
 
+    @property
+    def speeds_and_lanes(self) -> set[tuple[int, int]]:
+        """Those of `port_kinds`, at a quarter of their cost."""
+        name = self.switch.name
+        of_links = {
+            (link.speed, link.lanes)
+            for link in self.plan.links_of(name)
+            if (end := link.b if link.b.device == name else link.a).position and end.lanes
+        }
+        return of_links | {(peer.speed, peer.lanes) for peer in self._external()}
+
     @cached_property
     def shares(self) -> dict[int, int]:
         """Gives the percentage of a link for each priority whose class is not strict.
