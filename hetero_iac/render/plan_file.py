@@ -1,4 +1,4 @@
-"""The build's plan.json. Its links are serialized in batches, as 300,000 at once take 600 MB."""
+"""The build's plan.json. Its links are serialized in batches, to save a large fabric's memory."""
 
 from itertools import islice
 

@@ -125,7 +125,7 @@ def _resource(plan: Plan, phase: Phase, kind: str, device: Device, files: Digest
 
 @lru_cache(maxsize=256)  # most devices have the same paths as the one before
 def _paths_in(scope: Scope, *paths: str) -> list[tuple[str, str]]:
-    """Those that belong to the scope, each as it is on the device and in the build."""
+    """The paths of the scope's files, each as it is on the device and in the build."""
     return [(f"/{path}", path) for path in sorted(paths) if scope_of_file(f"/{path}") is scope]
 
 

@@ -1,6 +1,6 @@
 """Steps that thousands of hosts have alike, but for their addresses.
 
-Building each host's steps and serializing them would be a quarter of a large compile. A stencil
+Building each host's steps and serializing them would be much of a large compile. A stencil
 does both once, and a host only fills its addresses into the JSON.
 """
 
@@ -52,3 +52,8 @@ class StencilledSteps(Sequence[Step]):
 
     def __len__(self) -> int:
         return len(self._steps)
+
+
+def shared_steps(steps: Sequence[Step]) -> StencilledSteps:
+    """Steps without addresses, which any number of hosts can have and are serialized once."""
+    return StencilledSteps(Stencil(lambda: list(steps)))

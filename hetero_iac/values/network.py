@@ -33,7 +33,7 @@ def address_text(address: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _first_three_octets(number: int) -> str:
-    """Reusing these halves the cost of a fabric's addresses, of which 256 share them."""
+    """The text of a /24 up to its last dot, such as "198.19.0.", made once for its addresses."""
     return f"{number >> 16}.{number >> 8 & 0xFF}.{number & 0xFF}."
 
 

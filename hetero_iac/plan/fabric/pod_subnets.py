@@ -20,5 +20,5 @@ def ports_with_pods(spec: Spec, nodes: Mapping[str, Node]) -> set[tuple[str, str
     ports: set[tuple[str, str]] = set()
     for node in nodes.values() if groups else ():
         fabrics = nccl_fabrics(spec, node) if node.group in groups else ()
-        ports.update((nic.host, nic.interface) for nic in node.nics if nic.fabric in fabrics)
+        ports.update(nic.host_and_interface for nic in node.nics if nic.fabric in fabrics)
     return ports

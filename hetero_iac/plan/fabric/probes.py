@@ -39,11 +39,11 @@ def probes(plan: Plan) -> Iterator[Probe]:
 def _fabric_probes(plan: Plan, fabric: str, found: list[Endpoint]) -> Iterator[Probe]:
     own: dict[str, dict[int, Endpoint]] = defaultdict(dict)
     by_leaf: dict[str, list[Endpoint]] = defaultdict(list)
-    able = {name for name, node in plan.nodes.items() if node.contacted and node.runs_linux}
+    can_probe = {name for name, node in plan.nodes.items() if node.contacted and node.runs_linux}
     for endpoint in sorted(found, key=attrgetter("address")):
         for link in endpoint.links:
             by_leaf[link.b.device].append(endpoint)
-        if (nic := endpoint.nic).host in able:
+        if (nic := endpoint.nic).host in can_probe:
             own[nic.host][nic.position] = endpoint
     leaves = sorted(by_leaf)
     stride = ceil(len(leaves) / _MAX_LEAVES_PER_HOST)

@@ -55,7 +55,6 @@ class _Reader:
         self._file, self._lines, self._reallocation = file, lines, reallocation
         self._renames = renames or None
         self._claims: dict[Hashable, int] = {}
-        self._claimed = self._claims.keys()
         self._records = {word: kind.records(self.lock) for word, kind in KINDS.items()}
         self._number = 0
         entries = (
@@ -84,7 +83,7 @@ class _Reader:
             key, value = kind.renamed(key, value, self._renames)
             self.has_old_names |= (key, value) != as_written
         records, claims = self._records[word], kind.claims(key, value)
-        if not self._claimed.isdisjoint(claims):
+        if not self._claims.keys().isdisjoint(claims):
             if key in records and records[key] == value:
                 return  # a merge kept the same line twice
             first = next(self._claims[claim] for claim in claims if claim in self._claims)

@@ -13,7 +13,7 @@ from hetero_iac.plan.fabric.qos import ROCE, type_of_service
 from hetero_iac.plan.model import Node, Plan, PlannedFabric
 from hetero_iac.render.formats import Files, as_lines
 from hetero_iac.render.nodes import nics
-from hetero_iac.render.stencils import Stencil, StencilledSteps
+from hetero_iac.render.stencils import StencilledSteps, shared_steps
 from hetero_iac.spec.accelerators import ImexOwner
 
 # RCCL has NCCL's settings, and its manuals name both files. HCCL reads no such file.
@@ -48,7 +48,7 @@ def collective_settings(steps: StepList, plan: Plan, node: Node) -> Files:
 
 @lru_cache(maxsize=256)
 def _device_names(*names: tuple[str, str]) -> StencilledSteps:
-    return StencilledSteps(Stencil(lambda: [RdmaDeviceName(*pair) for pair in names]))
+    return shared_steps([RdmaDeviceName(interface, name) for interface, name in names])
 
 
 @lru_cache(maxsize=256)

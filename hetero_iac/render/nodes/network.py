@@ -16,7 +16,7 @@ from hetero_iac.render.formats import Files
 from hetero_iac.render.nodes import nics
 from hetero_iac.render.nodes.collectives import collective_settings
 from hetero_iac.render.nodes.ports import source_routing
-from hetero_iac.render.stencils import Stencil, StencilledSteps
+from hetero_iac.render.stencils import Stencil, StencilledSteps, shared_steps
 from hetero_iac.render.steps import BootUnit, add_boot_unit
 from hetero_iac.spec.fabric import Transport
 from hetero_iac.values.network import PODS_PER_PORT, address_text
@@ -106,7 +106,7 @@ def _tuning_steps(*ports: _Tuning) -> list[tuple[Section, str, StencilledSteps]]
             functions = VirtualFunctions(port.interface, PODS_PER_PORT)
             steps.add(Section.HARDWARE, "Virtual functions for pods", functions)
     return [
-        (section, heading, StencilledSteps(Stencil(partial(list, shared))))
+        (section, heading, shared_steps(shared))
         for section, headings in steps.sections.items()
         for heading, shared in headings.items()
     ]

@@ -109,7 +109,7 @@ class Directory:
                 failed = self._plan.switches[peer.end.device].failed_ports.values()
                 has_failed = any(peer.end.position in ports for ports in failed)
                 own = peer.addresses.local_cidr if peer.addresses else ""
-                theirs = peer.addresses.reversed().local_cidr if peer.addresses else ""
+                theirs = peer.addresses.remote_cidr if peer.addresses else ""
                 yield [
                     *(name, self.index[peer.end.device], peer.end.port, own),
                     *(f"{peer.name} (AS {peer.asn})", theirs),

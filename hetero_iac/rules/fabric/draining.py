@@ -56,7 +56,7 @@ def drained_leaf_has_hosts(plan: Plan, topology: Topology) -> Iterator[Finding]:
     outage = Outage(plan, topology)
     for leaf in (switch for switch in _drained(plan) if switch.role is Role.LEAF):
         addresses = {
-            (link.nic.host, link.nic.interface): address_text(address)
+            link.nic.host_and_interface: address_text(address)
             for link in plan.links_of(leaf.name)
             if link.nic and outage.works(link) and (address := address_lost_with_leaf(plan, link))
         }

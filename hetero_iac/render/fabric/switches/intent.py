@@ -94,11 +94,10 @@ class RoutingInstance(NamedTuple):
         return [] if self.vrf else self.announced
 
 
-class PortKind(Struct, frozen=True, order=True):
+class PortKind(NamedTuple):
     cage: int
     ways: int
     speed: int
-    lanes: int
 
 
 class Intent:
@@ -157,25 +156,25 @@ class Intent:
 
     @cached_property
     def port_kinds(self) -> set[PortKind]:
-        """All that most refusals need to know of the ports, and much cheaper than `interfaces`."""
-        name, kinds = self.switch.name, set()
-        for link in self.plan.links_of(name):
-            end = link.b if link.b.device == name else link.a
-            if (port := end.position) and end.lanes:  # else it is at fault, which a rule reports
-                kinds.add(PortKind(port.cage, port.ways, link.speed, link.lanes))
-        for peer in self.fabric.peers:
-            if peer.end.device == name and (port := peer.end.position) and peer.end.lanes:
-                kinds.add(PortKind(port.cage, port.ways, peer.speed, max(peer.end.lanes)))
-        return kinds
+        """The splits and speeds of the usable ports, which cost much less than `interfaces`."""
+        name = self.switch.name
+        of_links = {
+            PortKind(end.position.cage, end.position.ways, link.speed)
+            for link in self.plan.links_of(name)
+            # An end without these is at fault, which a rule reports.
+            if (end := link.end_at(name)).position and end.lanes
+        }
+        peers = self._external()
+        return of_links | {PortKind(peer.port.cage, peer.port.ways, peer.speed) for peer in peers}
 
     @property
     def speeds_and_lanes(self) -> set[tuple[int, int]]:
-        """Those of `port_kinds`, at a quarter of their cost."""
+        """Each speed at which a usable port runs, with its number of lanes."""
         name = self.switch.name
         of_links = {
             (link.speed, link.lanes)
             for link in self.plan.links_of(name)
-            if (end := link.b if link.b.device == name else link.a).position and end.lanes
+            if (end := link.end_at(name)).position and end.lanes
         }
         return of_links | {(peer.speed, peer.lanes) for peer in self._external()}
 

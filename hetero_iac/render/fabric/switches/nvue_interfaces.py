@@ -8,13 +8,13 @@ from hetero_iac.plan.model import Role
 from hetero_iac.render.fabric.switches import nvue_routing
 from hetero_iac.render.fabric.switches.intent import NOT_SWITCHES, Intent
 from hetero_iac.render.fabric.switches.nvue_spelling import Spelling
-from hetero_iac.render.fabric.switches.nvue_stencils import Stencil, Stencilled
+from hetero_iac.render.fabric.switches.nvue_stencils import BranchStencil, StencilledBranch
 from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF
 from hetero_iac.render.fabric.switches.snippets import Tree
 from hetero_iac.spec.fabric import Fec
 
 
-class _PortKind(Struct, frozen=True):
+class _PortSettings(Struct, frozen=True):
     """All that a port's settings depend on, but for its description and addresses."""
 
     is_shut: bool
@@ -22,19 +22,22 @@ class _PortKind(Struct, frozen=True):
     fec: Fec
     can_be_split: bool
     own_lanes: int | None
-    """The port's lanes, if they are fewer than its cage gives it."""
+    """The port's lanes, if they differ from those that its cage gives it."""
     metres: int
     vrf: str
     far_role: Role | None
 
 
 def interfaces(intent: Intent, words: Spelling, negotiation: str | None, *, profiled: bool) -> Tree:
-    """With `profiled`, the switch has NVIDIA's RoCE profile in place of our PFC profiles."""
+    """NVUE's `interface` section. `negotiation` is each port's `auto-negotiate`, if it has one.
+
+    With `profiled`, the switch has NVIDIA's RoCE profile in place of our PFC profiles.
+    """
     tree: Tree = {
         "lo": {"type": "loopback", words.ipv4: {"address": {f"{intent.loopback}/32": {}}}}
     }
     panel, port = intent.switch.panel, partial(_port, intent, words, negotiation, profiled)
-    stencil_of = cache(lambda kind: Stencil(partial(port, kind)))
+    stencil_of = cache(lambda kind: BranchStencil(partial(port, kind)))
     for cage, cabled in intent.cages.items():
         ways, lanes, splits = cabled[0].port.ways, panel.banks[cage].lanes, panel.splits(cage)
         if ways > 1:
@@ -44,7 +47,7 @@ def interfaces(intent: Intent, words: Spelling, negotiation: str | None, *, prof
             tree[f"swp{cage + 1 if cage % 2 else cage - 1}"] = _cage({"disabled": {}})
         can_be_split = ways == 1 and len(splits) > 1
         for interface in cabled:
-            kind = _PortKind(
+            kind = _PortSettings(
                 is_shut=interface.is_shut,
                 speed=interface.speed,
                 fec=interface.fec,
@@ -55,7 +58,7 @@ def interfaces(intent: Intent, words: Spelling, negotiation: str | None, *, prof
                 far_role=interface.far_role,
             )
             values = (interface.description, *interface.addresses)
-            tree[interface.name] = Stencilled(stencil_of(kind), values)
+            tree[interface.name] = StencilledBranch(stencil_of(kind), values)
     tree.update(nvue_routing.overlay_interfaces(intent, words))
     return tree
 
@@ -69,8 +72,10 @@ def _cage(breakout: Tree) -> Tree:
 
 
 @cache
-def _split_cage(ways: int, lanes: int) -> Stencilled:
-    return Stencilled(Stencil(lambda: _cage({f"{ways}x": {"lanes-per-port": str(lanes)}})), ())
+def _split_cage(ways: int, lanes: int) -> StencilledBranch:
+    return StencilledBranch(
+        BranchStencil(lambda: _cage({f"{ways}x": {"lanes-per-port": str(lanes)}})), ()
+    )
 
 
 def _port(
@@ -78,7 +83,7 @@ def _port(
     words: Spelling,
     negotiation: str | None,
     profiled: bool,
-    kind: _PortKind,
+    kind: _PortSettings,
     description: str,
     *addresses: str,
 ) -> Tree:
@@ -103,7 +108,7 @@ def _port(
     return port
 
 
-def _link(mtu: int, kind: _PortKind, negotiation: str | None) -> Tree:
+def _link(mtu: int, kind: _PortSettings, negotiation: str | None) -> Tree:
     link: Tree = {
         "state": {"down" if kind.is_shut else "up": {}},
         "mtu": mtu,

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hetero_iac.render.fabric.switches.filters import PrefixList
 from hetero_iac.render.fabric.switches.intent import Intent, Interface, RoutingInstance
 from hetero_iac.render.fabric.switches.nvue_spelling import Spelling
-from hetero_iac.render.fabric.switches.nvue_stencils import Stencil, Stencilled
+from hetero_iac.render.fabric.switches.nvue_stencils import BranchStencil, StencilledBranch
 from hetero_iac.render.fabric.switches.overlay import DEFAULT_VRF, GATEWAY_MAC, Vrf
 from hetero_iac.render.fabric.switches.snippets import Tree
 
@@ -132,13 +132,13 @@ def _exchanged_routes(vrf: Vrf, words: Spelling) -> Tree:
 
 def _neighbours(intent: Intent, peers: list[Interface], words: Spelling) -> Tree:
     tree: Tree = {}
-    stencil_of = cache(lambda kind: Stencil(partial(_neighbour, intent, words, kind)))
+    stencil_of = cache(lambda kind: BranchStencil(partial(_neighbour, intent, words, kind)))
     for peer in peers:
         kind = _PeerKind(bool(peer.address), peer.leads_to_switch, peer.accept, peer.announce)
         # Inside the fabric the read-back finds a wrong ASN, and names the cable.
         remote_as = "external" if peer.far_role and not peer.address else peer.far_asn
         assert remote_as
-        tree[peer.neighbour] = Stencilled(stencil_of(kind), (remote_as, peer.far_device))
+        tree[peer.neighbour] = StencilledBranch(stencil_of(kind), (remote_as, peer.far_device))
     return tree
 
 

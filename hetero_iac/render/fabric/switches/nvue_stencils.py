@@ -10,15 +10,15 @@ from msgspec import Struct
 from hetero_iac.render.fabric.switches.snippets import Tree
 
 
-class Stencil(Struct, frozen=True, eq=False):
+class BranchStencil(Struct, frozen=True, eq=False):
     make_branch: Callable[..., Tree]
     """It puts each argument into the branch once and in order, as a whole key or value."""
 
 
-class Stencilled(Struct, frozen=True):
+class StencilledBranch(Struct, frozen=True):
     """This stands in a tree for the branch that the stencil makes of these values."""
 
-    stencil: Stencil
+    stencil: BranchStencil
     values: tuple[str | int, ...]
 
 
@@ -28,6 +28,6 @@ def written_out(tree: Tree) -> Tree:
 
 
 def _written_out(value: object) -> object:
-    if isinstance(value, Stencilled):
+    if isinstance(value, StencilledBranch):
         return value.stencil.make_branch(*value.values)
     return written_out(value) if isinstance(value, dict) else value

@@ -10,13 +10,14 @@ from functools import lru_cache
 
 import yaml
 
-from hetero_iac.render.fabric.switches.nvue_stencils import Stencil, Stencilled
+from hetero_iac.render.fabric.switches.nvue_stencils import BranchStencil, StencilledBranch
 from hetero_iac.render.fabric.switches.snippets import Tree
 from hetero_iac.render.formats import NOTICE
 
 # Text that no YAML reader takes for anything else: a word, an address or a speed.
 _PLAIN = re.compile(r"(?i)(?!(y|n|yes|no|on|off|true|false|null)$)[a-z].*|\d+(G|x|(\.\d+){3}.*)")
 # Of those, the names, descriptions and addresses that can be written without asking PyYAML.
+# A name needs six characters here, which rules out "false" and the shorter keywords.
 _SIMPLE = re.compile(r"[a-zA-Z][\w./ -]{4,}\w|\d+\.\d+\.\d+\.\d+(?:/\d+)?", re.ASCII)
 _MAX_KEY_LENGTH = 1024  # YAML's limit, for a key without "?"
 _encode = json.JSONEncoder(check_circular=False).encode
@@ -47,7 +48,7 @@ def _block(tree: Tree, indent: str) -> str:
     """Gives what follows a mapping's key."""
     lines = ["\n"]
     for key, value in tree.items():
-        if type(value) is Stencilled:
+        if type(value) is StencilledBranch:
             text = _format(value.stencil, len(value.values), indent)
             lines += (_key(indent, key), text % tuple(map(_scalar, value.values)))
         elif type(value) is not dict:
@@ -60,7 +61,7 @@ def _block(tree: Tree, indent: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _format(stencil: Stencil, values: int, indent: str) -> str:
+def _format(stencil: BranchStencil, values: int, indent: str) -> str:
     """Gives what follows a stencilled branch's key, with %s for each of its values."""
     blanks = [f"\0{index}" for index in range(values)]
     rest = ":" + _block(stencil.make_branch(*blanks), indent + "  ").replace("%", "%%")

@@ -55,7 +55,7 @@ def port_refusals(intent: Intent) -> Iterator[Refusal]:
         )
     lacking = {
         (ways, speed): cages[cage]
-        for cage, ways, speed in sorted((k.cage, k.ways, k.speed) for k in intent.port_kinds)
+        for cage, ways, speed in sorted(intent.port_kinds)
         if cage in cages and (ways, speed * 1000) not in cages[cage].modes
     }
     for (ways, speed), cage in lacking.items():
